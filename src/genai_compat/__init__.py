@@ -1,0 +1,1 @@
+"""Compare OpenVINO GenAI with Hugging Face across pinned library versions."""

@@ -1,0 +1,62 @@
+"""Reading people's files into typed records, and writing files that are whole or absent."""
+
+import re
+import tomllib
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from genai_compat.errors import BadInput, suggestion
+
+T = TypeVar("T")
+
+MAX_INPUT_BYTES = 64 * 2**20
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_INPUT_BYTES:
+            raise BadInput(f"{path} is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB.")
+        text = path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
+    return text
+
+
+def read_toml(path: Path, shape: type[T]) -> T:
+    try:
+        # A bare 5.10 stays the text "5.10": as a float it would be 5.1.
+        table = tomllib.loads(read_text(path), parse_float=str)
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{path} is not valid TOML: {error}.") from None
+    return validated(table, shape, path)
+
+
+def validated(data: object, shape: type[T], origin: Path) -> T:
+    try:
+        return msgspec.convert(data, shape)
+    except msgspec.ValidationError as error:
+        unknown = re.search(r"unknown field `(.*?)`", str(error))
+        hint = suggestion(unknown[1], _field_names(shape)) if unknown else ""
+        raise BadInput(f"{origin}: {error}.{hint}") from None
+
+
+def _field_names(shape: type[Any]) -> Iterator[str]:
+    _, components = msgspec.json.schema_components([shape])
+    for component in components.values():
+        yield from component.get("properties", ())

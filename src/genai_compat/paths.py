@@ -1,0 +1,16 @@
+"""Where the cache, the matrices and the suite live."""
+
+import os
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+PACKAGE = Path(__file__).parent
+# A wheel carries the project's files in `bundled`; a checkout has them two folders up.
+PROJECT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.parents[1]
+MATRICES = PROJECT / "matrices"
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("GENAI_COMPAT_CACHE") or user_cache_path("genai-compat")
+    return Path(chosen).expanduser().absolute()

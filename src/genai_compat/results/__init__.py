@@ -1,0 +1,1 @@
+"""The stored result format, and what follows from it."""

@@ -1,0 +1,131 @@
+"""The result file: one run of the suite in one cell, on one runtime."""
+
+from enum import StrEnum
+
+from msgspec import Struct, field
+
+FORMAT = 1
+SUITES = ("llm", "vlm", "whisper", "wwb")
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    TIE = "tie"
+    MISMATCH = "mismatch"
+    ERROR = "error"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    KNOWN = "known"
+    FIXED = "fixed"
+    UNSUPPORTED = "unsupported"
+
+
+AGREEING = frozenset({Outcome.PASS, Outcome.TIE})
+BROKEN = frozenset({Outcome.MISMATCH, Outcome.ERROR, Outcome.CRASH, Outcome.TIMEOUT})
+FAILING = BROKEN | {Outcome.FIXED}
+
+
+class Stage(StrEnum):
+    INSTALL = "install"
+    DOWNLOAD = "download"
+    REFERENCE = "reference"
+    EXPORT = "export"
+    LOAD = "load"
+    GENERATE = "generate"
+
+
+class Fault(StrEnum):
+    """Where the cause of a mismatch lies."""
+
+    TOKENIZER = "tokenizer"
+    EXPORT = "export"
+    RUNTIME = "runtime"
+    REFERENCE = "reference"
+    UNDETERMINED = "undetermined"
+
+
+class Difference(Struct, frozen=True, kw_only=True):
+    """The first place where two outputs part."""
+
+    row: int = 0
+    position: int
+    prefix: str
+    expected: str
+    actual: str
+    margin: float | None = None
+    """How far the reference scored the actual token below its own choice."""
+
+
+class ReferenceSummary(Struct, frozen=True, kw_only=True):
+    """Enough of a test's references to see them change from one cell to the next."""
+
+    digest: str
+    excerpt: str
+
+
+class Record(Struct, kw_only=True):
+    """What happened to one test."""
+
+    id: str
+    outcome: Outcome
+    stage: Stage | None = None
+    message: str = ""
+    seconds: float = 0.0
+    suite: str = ""
+    model: str = ""
+    compared: bool = False
+    """Whether the test set GenAI's output against a reference."""
+    machine_trouble: bool = False
+    """The disk, the memory or the network failed, which says nothing about compatibility."""
+    fault: Fault | None = None
+    difference: Difference | None = None
+    reference: ReferenceSummary | None = None
+    observed: Outcome | None = None
+    """The outcome that `known` or `fixed` stands in for."""
+    known_issue: str | None = None
+    details: dict[str, str | float | bool] = {}
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """How a run was narrowed. The default is the whole suite."""
+
+    suites: tuple[str, ...] = ()
+    quick: bool = False
+    filters: tuple[str, ...] = ()
+    """The pytest arguments that left tests out."""
+
+
+class Host(Struct, frozen=True, kw_only=True):
+    cpu: str = ""
+    cpu_features: tuple[str, ...] = ()
+    platform: str = ""
+    python: str = ""
+
+
+class Result(Struct, kw_only=True):
+    format: int
+    cell: str
+    runtime: str | None = None
+    """The GenAI release or build that ran the exports, where it was not the cell's own."""
+    packages: dict[str, str]
+    runtime_packages: dict[str, str]
+    complete: bool = False
+    selection: Selection = field(default_factory=Selection)
+    overrides: dict[str, str] = {}
+    """Departures from the declared cell, by option name: {"with": "torch==2.9.1"}."""
+    host: Host = field(default_factory=Host)
+    genai_build: str = ""
+    rerun: str = ""
+    """A command that runs this cell again; append ` -- TEST_ID` for one test."""
+    started: str = ""
+    seconds: float = 0.0
+    genai_seconds: float = 0.0
+    """The part of `seconds` spent inside GenAI's own calls."""
+    problems: list[str] = []
+    """Why the run, or a part of it, could not test."""
+    tests: list[Record]
+
+    @property
+    def is_full(self) -> bool:
+        """Whether this run may stand for its cell."""
+        return self.complete and self.selection == Selection() and not self.overrides

@@ -1,0 +1,20 @@
+"""Version ranges, read the way a person means them."""
+
+from collections.abc import Mapping
+
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
+
+def admits(specifier: SpecifierSet | str, version: Version | str) -> bool:
+    """Whether the range holds the version. 5.0.0rc1, 5.0.0.dev0 and 5.0.0+cpu all count as 5.0.0."""
+    return SpecifierSet(str(specifier)).contains(Version(str(version)).base_version)
+
+
+def satisfied(requirement: str, packages: Mapping[str, str]) -> bool:
+    """Whether `packages`, versions by canonical name, meet a requirement such as "torch>=2"."""
+    parsed = Requirement(requirement)
+    version = packages.get(canonicalize_name(parsed.name))
+    return version is not None and admits(parsed.specifier, version)
