@@ -1,0 +1,90 @@
+"""Failures grouped by what caused them, so that one broken export is one line."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from genai_compat.report.document import clipped, grouped, listed
+from genai_compat.results.format import Fault, Outcome, Record
+from genai_compat.results.runs import Run
+
+Occurrence = tuple[Run, Record]
+
+# These faults spoil every test of a model. Any other spoils one feature, in every model.
+_MODEL_FAULTS = (Fault.EXPORT, Fault.TOKENIZER, Fault.REFERENCE)
+# OpenVINO opens a message with the places that rethrew it; they move with each release.
+_RETHROWN = re.compile(r"(?:Exception from|Check '.*' failed at) \S+:\d+:\s*")
+_INCIDENTAL = re.compile(r"(?<!\S)\S*[/\\]\S*|0x[0-9a-f]+|(?<!signal )\b\d[\d.]*")
+
+
+@dataclass(frozen=True)
+class Cause:
+    occurrences: Sequence[Occurrence]
+
+    @property
+    def example(self) -> Occurrence:
+        return self.occurrences[0]
+
+    @property
+    def kind(self) -> str:
+        return kind_of(self.example[1])
+
+    @property
+    def summary(self) -> str:
+        test = self.example[1]
+        return clipped(test.known_issue or gist(test.message))
+
+    @property
+    def runs(self) -> list[Run]:
+        return [run for run, _ in self.occurrences]
+
+    @property
+    def models(self) -> str:
+        return listed(test.model for _, test in self.occurrences)
+
+    @property
+    def functions(self) -> str:
+        return listed((function_of(test.id) for _, test in self.occurrences), limit=2)
+
+
+def causes(occurrences: Iterable[Occurrence]) -> list[Cause]:
+    """The widest first."""
+    groups = grouped(occurrences, lambda occurrence: signature(occurrence[1]))
+    return [Cause(group) for group in sorted(groups.values(), key=len, reverse=True)]
+
+
+def signature(test: Record) -> tuple[str, str]:
+    if test.known_issue:
+        return test.outcome, test.known_issue
+    if test.outcome is not Outcome.MISMATCH:
+        return kind_of(test), _essence(test.message, test.model)
+    by_model = test.fault in _MODEL_FAULTS and test.model
+    return kind_of(test), test.model if by_model else test.id.partition("[")[0]
+
+
+def kind_of(test: Record) -> str:
+    """Such as "error at export", "mismatch in tokenizer" or "known crash at load"."""
+    outcome = f"known {test.observed or 'issue'}" if test.outcome is Outcome.KNOWN else test.outcome
+    if test.fault and test.fault is not Fault.UNDETERMINED:
+        return f"{outcome} in {test.fault}"
+    return f"{outcome} at {test.stage}" if test.stage else str(outcome)
+
+
+def function_of(test_id: str) -> str:
+    return test_id.partition("[")[0].rpartition("::")[2]
+
+
+def gist(message: str) -> str:
+    """The first paragraph of a message, on one line."""
+    paragraph = _RETHROWN.sub("", clipped(message, 2000)).strip().partition("\n\n")[0]
+    return " ".join(paragraph.split())
+
+
+@lru_cache(maxsize=4096)
+def _essence(message: str, model: str) -> str:
+    """What two messages share when they differ only in the model, a path or a number."""
+    text = gist(message).lower()
+    if model:
+        text = re.sub(rf"\b{re.escape(model.lower())}\b", "#", text)
+    return _INCIDENTAL.sub("#", text)

@@ -1,0 +1,136 @@
+"""The report of a diff, with the commands that find what caused each regression."""
+
+import shlex
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+
+from genai_compat.errors import ExitStatus
+from genai_compat.report.causes import gist, kind_of, signature
+from genai_compat.report.document import Document, Entry, Places, Table, clipped, grouped, listed
+from genai_compat.report.overview import gaps
+from genai_compat.results.diff import Change, Kind, PackageChange, RunDiff, diff_status
+from genai_compat.results.format import AGREEING, BROKEN, Record
+from genai_compat.results.runs import Run, in_order
+from genai_compat.results.verdict import is_incompatibility
+
+_VERDICTS = {
+    ExitStatus.OK: "No regression",
+    ExitStatus.INCOMPATIBLE: "Regression",
+    ExitStatus.COULD_NOT_TEST: "Could not compare everything",
+}
+# Released in lock-step, so a bisect of GenAI moves all three.
+_OPENVINO = {"openvino", "openvino-genai", "openvino-tokenizers"}
+_MOST_COMMANDS = 10
+
+
+def changes(diffs: Sequence[RunDiff]) -> Document:
+    places = Places(in_order(each.run for each in diffs))
+    found = [(each.run, change) for each in diffs for change in each.changes]
+    by_kind = grouped(found, lambda item: item[1].kind)
+    tables = [
+        *(_change_table(kind, by_kind.get(kind, []), places) for kind in Kind),
+        Table("Gaps in the new results", "", ["Why", "Cells"], _gaps(diffs, places)),
+        _environment_table(diffs, places),
+    ]
+    return Document("What changed", _headline(diffs), tables, _next_commands(diffs))
+
+
+def _headline(diffs: Sequence[RunDiff]) -> str:
+    kinds = Counter(change.kind for each in diffs for change in each.changes)
+    parts = [f"{kinds[kind]:,} {kind.value.lower()}" for kind in Kind if kinds[kind]]
+    tests = (test for each in diffs if each.new for test in each.new.result.tests)
+    failing = sum(test.outcome in BROKEN and is_incompatibility(test) for test in tests)
+    if still := failing - kinds[Kind.FAILING]:
+        parts.append(f"{still:,} still failing")
+    return f"{_VERDICTS[diff_status(diffs)]}: {', '.join(parts) or 'no outcome changed'}."
+
+
+def _change_table(kind: Kind, found: Sequence[tuple[Run, Change]], places: Places) -> Table:
+    def row(group: Sequence[tuple[Run, Change]]) -> list[Entry]:
+        first = group[0][1]
+        explained = first.new and first.new.outcome not in AGREEING
+        why = f": {gist(first.new.message)}" if first.new and explained else ""
+        return [
+            f"{len(group):,}",
+            listed((change.test for _, change in group), limit=3),
+            clipped(f"{_outcome(first.old)} → {_outcome(first.new)}{why}"),
+            places(run for run, _ in group),
+        ]
+
+    groups = sorted(grouped(found, lambda item: _cause(item[1])).values(), key=len, reverse=True)
+    return Table(kind.value, "", ["Count", "Tests", "Change", "Cells"], [row(g) for g in groups])
+
+
+def _cause(change: Change) -> Hashable:
+    return _outcome(change.old), change.new and signature(change.new)
+
+
+def _outcome(test: Record | None) -> str:
+    return kind_of(test) if test else "absent"
+
+
+def _gaps(diffs: Sequence[RunDiff], places: Places) -> list[tuple[str, str]]:
+    gone = [each.run for each in diffs if each.new is None]
+    missing = [("Missing: only the old results have this run", places(gone))] if gone else []
+    return missing + gaps([each.new for each in diffs if each.new])
+
+
+def _environment_table(diffs: Sequence[RunDiff], places: Places) -> Table:
+    moved = ((each.run, what) for each in diffs for what in _environment_changes(each))
+    groups = grouped(moved, lambda item: item[1])
+    return Table(
+        "Versions and environment",
+        "",
+        ["What", "Old", "New", "Cells"],
+        [[*what, places(run for run, _ in group)] for what, group in groups.items()],
+    )
+
+
+def _environment_changes(each: RunDiff) -> Iterator[tuple[str, str, str]]:
+    if each.old is None or each.new is None:
+        return
+    old, new = each.old.result, each.new.result
+    facts = [
+        ("Run", each.old.name, each.new.name),
+        ("GenAI build", old.genai_build, new.genai_build),
+        ("CPU", old.host.cpu, new.host.cpu),
+        ("Python", old.host.python, new.host.python),
+    ]
+    yield from (fact for fact in facts if fact[1] != fact[2])
+    for package in each.packages:
+        name = f"{package.name} (runtime)" if package.runtime_only else package.name
+        yield name, package.old or "absent", package.new or "absent"
+
+
+def _next_commands(diffs: Sequence[RunDiff]) -> list[str]:
+    """One command for each cause. A test that is absent or was never passing has none."""
+    commands: dict[Hashable, str] = {}
+    for each in diffs:
+        for change in each.regressions:
+            if change.new and (change.new.observed or change.new.outcome) in BROKEN:
+                passed = change.old is not None and change.old.outcome in AGREEING
+                command = _search(each) if passed and each.packages else each.run.result.rerun
+                if command:
+                    commands.setdefault(_cause(change), f"{command} -- {shlex.quote(change.test)}")
+    return list(commands.values())[:_MOST_COMMANDS]
+
+
+def _search(each: RunDiff) -> str:
+    assert each.old is not None
+    package = _sole_suspect(each.packages)
+    if package is None:
+        words = ["blame", "--good", str(each.old.path), "--bad", str(each.run.path)]
+        return shlex.join(["genai-compat", *words])
+    words = ["bisect", package.name, "--good", str(package.old), "--bad", str(package.new)]
+    result = each.run.result
+    if package.name != "transformers" and "transformers" in result.packages:
+        words += ["--transformers", result.packages["transformers"]]
+    if package.name != "openvino-genai" and result.runtime:
+        words += ["--runtime", result.runtime]
+    return shlex.join(["genai-compat", *words])
+
+
+def _sole_suspect(packages: Sequence[PackageChange]) -> PackageChange | None:
+    if any(package.name == "openvino-genai" for package in packages):
+        packages = [p for p in packages if p.name == "openvino-genai" or p.name not in _OPENVINO]
+    return packages[0] if len(packages) == 1 and packages[0].old and packages[0].new else None
