@@ -1,0 +1,3 @@
+from genai_compat.cli import main
+
+main()

@@ -1,0 +1,17 @@
+"""The `genai-compat` command. Each subcommand is the function `command` in a module of its own."""
+
+import sys
+
+from genai_compat.cli.launch import Command, launch
+
+COMMANDS = {
+    "run": Command("run", "Run the suite in declared or ad hoc cells."),
+    "list": Command("list_cells", "Show the declared cells."),
+    "lock": Command("lock", "Write or check the locks of the matrix."),
+    "report": Command("report", "Show results as grids, with failures grouped by cause."),
+    "diff": Command("diff", "Show what changed between two sets of results."),
+}
+
+
+def main() -> None:
+    launch(COMMANDS, sys.argv[1:])

@@ -1,0 +1,141 @@
+"""`genai-compat run`"""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from genai_compat.cli.options import CellOptions
+from genai_compat.environments.building import build
+from genai_compat.environments.leases import lease
+from genai_compat.environments.scheduling import run_targets
+from genai_compat.environments.suite import Run, Settings
+from genai_compat.environments.targets import find_targets
+from genai_compat.errors import BadInput, CompatError, ExitStatus, suggestion, worst
+from genai_compat.matrix.adhoc import nearest_working
+from genai_compat.matrix.cells import Matrix, Target
+from genai_compat.results.format import AGREEING, BROKEN, SUITES, Outcome
+from genai_compat.results.verdict import could_not_test
+
+log = logging.getLogger(__name__)
+
+GIT_GOOD, GIT_BAD, GIT_SKIP = 0, 1, 125
+_VERDICTS = {
+    ExitStatus.OK: "as expected",
+    ExitStatus.INCOMPATIBLE: "INCOMPATIBLE",
+    ExitStatus.BAD_USAGE: "BAD USAGE",
+    ExitStatus.COULD_NOT_TEST: "COULD NOT TEST",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SuiteOptions:
+    pytest_arguments: Annotated[list[str] | None, Argument(metavar="[-- PYTEST ARGS]")] = None
+    suites: Annotated[
+        list[str] | None,
+        Option("--suite", metavar="NAME", help=f"{', '.join(SUITES)}. Repeatable."),
+    ] = None
+    quick: Annotated[bool, Option("--quick", help="Tiny models only; no download.")] = False
+    out: Annotated[
+        Path, Option("--out", metavar="DIR", file_okay=False, help="Where the results go.")
+    ] = Path("results")
+    known_issues: Annotated[
+        Path | None,
+        Option("--known-issues", metavar="FILE", exists=True, help="Your own known issues."),
+    ] = None
+    no_known_issues: Annotated[
+        bool, Option("--no-known-issues", help="Let a known issue fail the run.")
+    ] = False
+
+    def settings(self, cell: CellOptions) -> Settings:
+        suites = sorted({suite.strip().lower() for suite in self.suites or ()})
+        for suite in set(suites).difference(SUITES):
+            raise BadInput(
+                f"--suite: {suite!r} is not one of {', '.join(SUITES)}.{suggestion(suite, SUITES)}"
+            )
+        return Settings(
+            out=self.out,
+            suites=tuple(suites),
+            quick=self.quick,
+            device=cell.device,
+            ov_config=cell.ov_config,
+            known_issues=self.known_issues,
+            no_known_issues=self.no_known_issues,
+            pytest_arguments=tuple(self.pytest_arguments or ()),
+        )
+
+
+def command(
+    cell: CellOptions,
+    suite: SuiteOptions,
+    jobs: Annotated[
+        int, Option("--jobs", "-j", metavar="N", min=1, help="Cells to run side by side.")
+    ] = 1,
+    install_only: Annotated[
+        bool, Option("--install-only", help="Build the environments, and print their Pythons.")
+    ] = False,
+    git_bisect: Annotated[
+        bool, Option("--git-bisect", help="Exit for `git bisect run`: 0 good, 1 bad, 125 skip.")
+    ] = False,
+) -> int:
+    """Run the suite in declared or ad hoc cells."""
+    try:
+        settings, choice = suite.settings(cell), cell.choice()
+        with lease():
+            targets = find_targets(choice)
+            if install_only:
+                return _install(targets)
+            runs = _run(targets, settings, jobs, choice.matrix)
+    except (CompatError, OSError) as error:
+        if not git_bisect:
+            raise
+        log.error("error: %s", error)
+        return GIT_SKIP
+    return git_status(runs) if git_bisect else worst(run.status for run in runs)
+
+
+def git_status(runs: Sequence[Run]) -> int:
+    """A commit is good only where something was seen to work, as it was in a `fixed` test."""
+    tests = [test for run in runs if run.result for test in run.result.tests]
+    if any(test.outcome in BROKEN and not could_not_test(test) for test in tests):
+        return GIT_BAD
+    whole = all(
+        run.status in (ExitStatus.OK, ExitStatus.INCOMPATIBLE)
+        and run.result
+        and run.result.complete
+        for run in runs
+    )
+    worked = any(test.outcome in AGREEING | {Outcome.FIXED} for test in tests)
+    return GIT_GOOD if whole and worked and not any(map(could_not_test, tests)) else GIT_SKIP
+
+
+def _install(targets: Sequence[Target]) -> ExitStatus:
+    parts = [part for target in targets for part in (target.cell, *target.runtimes) if part]
+    for spec in dict.fromkeys(part.spec for part in parts):
+        print(build(spec).python, flush=True)
+    return ExitStatus.OK
+
+
+def _run(targets: Sequence[Target], settings: Settings, jobs: int, matrix: Matrix) -> list[Run]:
+    runs = []
+    for run in run_targets(targets, settings, jobs):
+        runs.append(run)
+        if run.problem:
+            log.error("error: %s", run.problem)
+        if run.unresolvable and not run.cell.spec.lock_file:
+            log.error("%s", nearest_working(matrix, run.cell.mix))
+        if run.status is ExitStatus.BAD_USAGE:
+            break  # Every other cell would refuse the same arguments.
+    if len(runs) > 1:
+        print("", *map(_summary, runs), sep="\n")
+    return runs
+
+
+def _summary(run: Run) -> str:
+    counts = Counter(test.outcome for test in run.result.tests) if run.result else Counter()
+    tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+    return f"{run.name}: {_VERDICTS[run.status]} ({tally or 'no tests'})"

@@ -1,0 +1,1 @@
+"""Building isolated environments with uv, and running the suite in them."""

@@ -1,0 +1,41 @@
+"""Runs targets one after another, or several side by side."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from multiprocessing.pool import ThreadPool
+
+from genai_compat.environments.processes import Output, written
+from genai_compat.environments.suite import Run, Settings, run_suite
+from genai_compat.matrix.cells import Target
+
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
+
+
+def run_targets(targets: Sequence[Target], settings: Settings, jobs: int) -> Iterator[Run]:
+    """A cell's runtimes take turns, so the first makes the exports and the others find them."""
+    jobs = min(jobs, len(targets))
+    if jobs == 1:
+        for target in targets:
+            yield from _run(target, settings, None)
+        return
+    for name in _THREAD_COUNTS:
+        # Each torch would otherwise take every core, and spin while it waits for the others.
+        os.environ.setdefault(name, str(max(1, (os.cpu_count() or 1) // jobs)))
+    # Unlike an executor's, this pool's threads do not hold up the exit after Ctrl-C.
+    with ThreadPool(jobs) as pool:
+        for runs, printed in pool.imap_unordered(lambda each: _buffered(each, settings), targets):
+            sys.stdout.write(printed)
+            sys.stdout.flush()
+            yield from runs
+
+
+def _run(target: Target, settings: Settings, output: Output) -> Iterator[Run]:
+    for runtime in target.runtimes:
+        yield run_suite(target.cell, runtime, settings, output)
+
+
+def _buffered(target: Target, settings: Settings) -> tuple[list[Run], str]:
+    with tempfile.TemporaryFile() as output:
+        return list(_run(target, settings, output)), written(output)

@@ -1,0 +1,177 @@
+"""Runs the suite in a cell and reads back its result."""
+
+import datetime
+import logging
+import shlex
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from genai_compat.environments import processes
+from genai_compat.environments.building import Environment, build
+from genai_compat.environments.invocation import invocation, write_shim
+from genai_compat.environments.leases import lease
+from genai_compat.environments.uv import Unresolvable
+from genai_compat.errors import CouldNotTest, ExitStatus
+from genai_compat.files import read_text, write_atomically
+from genai_compat.matrix.cells import Cell, Runtime
+from genai_compat.matrix.selection import arguments_for
+from genai_compat.redaction import redact
+from genai_compat.results import storage
+from genai_compat.results.format import FORMAT, Outcome, Record, Result, Selection, Stage
+from genai_compat.results.order import RunOrder
+from genai_compat.results.verdict import exit_status
+
+log = logging.getLogger(__name__)
+
+_PYTEST_USAGE_ERROR = 4
+# With one of these, the user asks pytest a question and expects no result.
+_QUESTIONS = {"--co", "--collect-only", "--fixtures", "--help", "--markers", "--setup-plan"}
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """What to run in each cell, and where the results go."""
+
+    out: Path
+    suites: tuple[str, ...] = ()
+    quick: bool = False
+    device: str | None = None
+    ov_config: str | None = None
+    known_issues: Path | None = None
+    no_known_issues: bool = False
+    pytest_arguments: tuple[str, ...] = ()
+
+    def behaviour(self) -> list[str]:
+        """The options that `run` and the plugin share, and that a rerun of one test needs."""
+        valued = {
+            "--device": self.device,
+            "--ov-config": self.ov_config,
+            "--known-issues": self.known_issues and self.known_issues.absolute(),
+        }
+        options = [f"{option}={value}" for option, value in valued.items() if value]
+        return options + ["--no-known-issues"] * self.no_known_issues
+
+
+class Run(Struct, frozen=True, kw_only=True):
+    cell: Cell
+    runtime: Runtime | None
+    status: ExitStatus = ExitStatus.COULD_NOT_TEST
+    result: Result | None = None
+    """None where pytest stopped before it wrote one."""
+    path: Path | None = None
+    problem: str = ""
+    """What went wrong outside the test process, which has reported all else itself."""
+    unresolvable: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.cell.name + (f" on GenAI {self.runtime.name}" if self.runtime else "")
+
+
+def run_suite(
+    cell: Cell, runtime: Runtime | None, settings: Settings, output: processes.Output = None
+) -> Run:
+    """Builds the environments and runs pytest, which prints to `output` or else to the terminal."""
+    run = Run(cell=cell, runtime=runtime)
+    log.info("Running %s", run.name)
+    rerun = ["genai-compat", "run", *arguments_for(cell, [runtime]), *settings.behaviour()]
+    with lease() as scratch:
+        order = RunOrder(
+            cell=cell.name,
+            rerun=redact(shlex.join(rerun)),
+            receipt=str(scratch / "receipt"),
+            runtime=runtime.name if runtime else None,
+            overrides=cell.overrides,
+        )
+        try:
+            inside = build(cell.spec)
+            beside = build(runtime.spec) if runtime else None
+        except CouldNotTest as error:
+            return _not_installed(run, order, settings, error)
+        options = _plugin_options(settings) + ["--ignore-caps"] * cell.spec.ignore_caps
+        options += _order_options(order, inside, beside, scratch)
+        pytest = invocation(options, settings.pytest_arguments)
+        status = processes.run(
+            [inside.python, *pytest.arguments],
+            inside.variables() | {"PYTHONPATH": str(write_shim(scratch))},
+            cwd=pytest.folder,
+            stdout=output,
+            stderr=output,
+        )
+        if status == 0 and _QUESTIONS.intersection(settings.pytest_arguments):
+            return replace(run, status=ExitStatus.OK)
+        run = _finished(run, Path(order.receipt), status)
+    if run.path and not cell.spec.lock_file:
+        write_atomically(run.path.with_suffix(".lock"), redact(inside.lock))
+    if run.path and runtime and beside and not runtime.spec.lock_file:
+        write_atomically(run.path.with_suffix(".runtime.lock"), redact(beside.lock))
+    return run
+
+
+def _plugin_options(settings: Settings) -> list[str]:
+    return [
+        f"--out={settings.out.absolute()}",
+        *(f"--suite={suite}" for suite in settings.suites),
+        *["--quick"] * settings.quick,
+        *settings.behaviour(),
+    ]
+
+
+def _order_options(
+    order: RunOrder, inside: Environment, beside: Environment | None, scratch: Path
+) -> list[str]:
+    order = replace(
+        order,
+        expected_packages=inside.packages,
+        expected_runtime_packages=beside.packages if beside else {},
+    )
+    write_atomically(scratch / "order.json", msgspec.json.encode(order))
+    options = [f"--run-order={scratch / 'order.json'}"]
+    return [*options, f"--runtime-python={beside.python}"] if beside else options
+
+
+def _finished(run: Run, receipt: Path, pytest_status: int) -> Run:
+    path = Path(read_text(receipt).strip()) if receipt.exists() else None
+    result = storage.load(path) if path else None
+    if pytest_status == _PYTEST_USAGE_ERROR:
+        return replace(run, status=ExitStatus.BAD_USAGE, result=result, path=path)
+    how = f"signal {-pytest_status}" if pytest_status < 0 else f"status {pytest_status}"
+    if result is None:
+        return replace(run, problem=f"pytest ended with {how}: no result.")
+    status = exit_status(result)
+    if pytest_status < 0 or (pytest_status and status is ExitStatus.OK):
+        # Whatever the file says, a test process that did not end well is no success.
+        status = status or ExitStatus.COULD_NOT_TEST
+        return replace(
+            run, status=status, result=result, path=path, problem=f"pytest ended with {how}."
+        )
+    return replace(run, status=status, result=result, path=path)
+
+
+def _not_installed(run: Run, order: RunOrder, settings: Settings, error: CouldNotTest) -> Run:
+    """The result is unfinished, so that a network fault cannot replace an earlier finding."""
+    message = redact(str(error))
+    result = Result(
+        format=FORMAT,
+        cell=order.cell,
+        runtime=order.runtime,
+        packages={},
+        runtime_packages={},
+        selection=Selection(
+            suites=settings.suites, quick=settings.quick, filters=settings.pytest_arguments
+        ),
+        overrides=order.overrides | ({"ignore-caps": "yes"} if run.cell.spec.ignore_caps else {}),
+        rerun=order.rerun,
+        started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        tests=[Record(id="install", outcome=Outcome.ERROR, stage=Stage.INSTALL, message=message)],
+    )
+    return replace(
+        run,
+        status=exit_status(result),
+        result=result,
+        path=storage.save(result, settings.out),
+        problem=message,
+        unresolvable=isinstance(error, Unresolvable),
+    )

@@ -1,0 +1,105 @@
+"""From the CELL options to the cells and runtimes that they mean."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+from packaging.version import InvalidVersion, Version
+
+from genai_compat.environments import candidates
+from genai_compat.environments.leases import key_of
+from genai_compat.errors import BadInput, suggestion
+from genai_compat.matrix.adhoc import Wanted, find_cell, find_runtime
+from genai_compat.matrix.cells import Cell, Runtime, Target
+from genai_compat.matrix.selection import ALL, OWN, Choice, declared_targets
+from genai_compat.matrix.spec import GENAI, Sources, Spec
+from genai_compat.redaction import redact
+
+
+def find_targets(choice: Choice) -> list[Target]:
+    """Hold a `lease()` from before this call: candidate builds are stored in the cache."""
+    if not (choice.every or choice.tags):
+        targets = [Target(cell=find_cell(choice.matrix, choice.wanted))]
+    elif choice.wanted != Wanted():
+        raise BadInput(
+            "--all and --tag choose declared cells, so they do not go with --transformers, "
+            "--optimum-intel or --genai. Use --runtime or --with to change those cells."
+        )
+    else:
+        targets = declared_targets(choice.matrix, choice.tags, every=choice.every)
+    chosen = [runtime for typed in choice.runtimes for runtime in _runtimes(typed, choice)]
+    runtimes = tuple(dict.fromkeys(chosen))
+    return [
+        Target(cell=_customised(target.cell, choice), runtimes=runtimes or target.runtimes)
+        for target in targets
+    ]
+
+
+def _customised(cell: Cell, choice: Choice) -> Cell:
+    spec, overrides, arguments = cell.spec, dict(cell.overrides), list(cell.arguments)
+    changes: dict[str, object] = {}
+    if choice.python not in (None, spec.python):
+        changes["python"] = overrides["python"] = str(choice.python)
+        arguments += ["--python", overrides["python"]]
+    if choice.ignore_caps:
+        changes["ignore_caps"] = True
+        arguments.append("--ignore-caps")
+    builds = [
+        _candidate(typed, choice.python or spec.python, choice.sources)
+        for typed in choice.candidates
+    ]
+    if builds:
+        # A new build may need dependencies that are newer than the cell.
+        changes["date"] = None
+        overrides["with"] = ", ".join(build.label for build in builds)
+        arguments += [word for build in builds for word in ("--with", build.argument)]
+    arguments += _source_arguments(choice.sources)
+    if changes:
+        # An undeclared cell may not resolve as it stands, so it is nothing to stay near to.
+        near = spec if spec.lock_file else None
+        date = changes.pop("date", spec.date) if near else spec.date
+        changes |= {"sources": choice.sources, "near": near, "date": date}
+        spec = spec.changed(candidates.requirements_of(builds), **changes)
+    return replace(cell, spec=spec, overrides=overrides, arguments=tuple(arguments))
+
+
+@cache
+def _candidate(typed: str, python: str, sources: Sources) -> candidates.Candidate:
+    """Built once, however many cells it goes into."""
+    spec = Spec(name=typed, python=python, requirements=(), sources=sources)
+    return candidates.find_candidate(typed, spec)
+
+
+def _source_arguments(sources: Sources) -> list[str]:
+    indexes = [word for index in sources.indexes for word in ("--index", redact(index))]
+    return indexes + [word for folder in sources.folders for word in ("--find-links", str(folder))]
+
+
+def _runtimes(typed: str, choice: Choice) -> Sequence[Runtime | None]:
+    keywords = {OWN: (None,), ALL: choice.matrix.runtimes}
+    if typed.lower() in keywords:
+        return keywords[typed.lower()]
+    try:
+        version = Version(typed)
+    except InvalidVersion:
+        if not Path(typed).expanduser().exists():
+            raise BadInput(
+                f"--runtime: {typed!r} is not a GenAI version, a wheel or a folder of wheels."
+                + suggestion(typed, keywords)
+            ) from None
+        return [_built_runtime(Path(typed).expanduser(), choice)]
+    return [find_runtime(choice.matrix, version, choice.sources)]
+
+
+def _built_runtime(path: Path, choice: Choice) -> Runtime:
+    python = choice.python or choice.matrix.runtimes[-1].spec.python
+    spec = Spec(name="genai-build", python=python, requirements=(), sources=choice.sources)
+    build = candidates.from_wheels(path, spec)
+    if GENAI not in build.versions:
+        raise BadInput(f"--runtime: {path} holds no wheel of {GENAI} for Python {python}.")
+    # The suffix keeps a build from standing for the release of the same version.
+    name = f"{build.versions[GENAI]}-{key_of(build.label)[:8]}"
+    requirements = candidates.requirements_of([build])
+    spec = replace(spec, name=f"genai-{name}", requirements=requirements)
+    return Runtime(name=name, spec=spec, argument=build.argument)

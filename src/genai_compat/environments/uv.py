@@ -1,0 +1,76 @@
+"""Calling uv."""
+
+import textwrap
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from genai_compat.environments.processes import capture
+from genai_compat.environments.variables import isolated_variables
+from genai_compat.errors import CouldNotTest
+from genai_compat.matrix.releases import default_index
+from genai_compat.matrix.spec import Sources
+from genai_compat.redaction import redact
+
+# Index, proxy, certificate and cache settings pass. These would change what a lock means.
+_DROPPED = {
+    "UV_CONSTRAINT",
+    "UV_EXCLUDE",
+    "UV_EXCLUDE_NEWER",
+    "UV_FORK_STRATEGY",
+    "UV_OVERRIDE",
+    "UV_PRERELEASE",
+    "UV_PYTHON",
+    "UV_REQUIRE_HASHES",
+    "UV_RESOLUTION",
+    "UV_SYSTEM_PYTHON",
+    "UV_VENV_SEED",
+    "UV_WORKING_DIR",
+}
+TORCH_BACKEND = "UV_TORCH_BACKEND"
+_MAX_REASON_LINES = 12
+
+
+class Unresolvable(CouldNotTest):
+    """The requirements contradict each other, or ask for something that is not published."""
+
+
+def uv(*arguments: str | Path, scratch: Path, failure: str) -> str:
+    """Returns uv's output. An error's text is `failure`, then uv's reason."""
+    variables = {
+        name: value for name, value in isolated_variables().items() if name not in _DROPPED
+    }
+    if index := default_index():
+        variables["UV_DEFAULT_INDEX"] = index
+    if arguments[:2] == ("pip", "compile"):
+        # One lock serves every build of torch.
+        variables.pop(TORCH_BACKEND, None)
+    # --project keeps the [tool.uv] table of whatever folder we are in from applying.
+    command = [find_uv_bin(), "--quiet", "--color=never", f"--project={scratch}", *arguments]
+    done = capture(command, variables)
+    if done.returncode == 0:
+        return done.stdout
+    lines = [line for line in done.stderr.splitlines() if line.strip()]
+    reason = "\n".join(lines[-_MAX_REASON_LINES:]) or f"uv ended with status {done.returncode}."
+    kind = Unresolvable if "No solution found" in done.stderr else CouldNotTest
+    raise kind(redact(f"{failure}:\n{textwrap.indent(reason, '  ')}"))
+
+
+def source_options(sources: Sources) -> list[str]:
+    options = [f"--index={index}" for index in sources.indexes]
+    if options:
+        # An index of nightly builds lacks the releases that the rest of a cell is locked to.
+        options.append("--index-strategy=unsafe-first-match")
+    return options + [f"--find-links={folder.as_uri()}" for folder in sources.folders]
+
+
+def source_state(sources: Sources) -> list[object]:
+    """Changes whenever a wheel in one of the folders is added or rebuilt."""
+    wheels = sorted(wheel for folder in sources.folders for wheel in folder.glob("*.whl"))
+    return [*sources.indexes, *((str(wheel), wheel.stat().st_mtime_ns) for wheel in wheels)]
+
+
+def listing(folder: Path, name: str, lines: str) -> str:
+    """Writes a file for one of uv's options, which split a plain path at its spaces."""
+    (folder / name).write_text(lines, encoding="utf-8")
+    return (folder / name).as_uri()

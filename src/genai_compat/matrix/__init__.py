@@ -1,0 +1,1 @@
+"""Cells, runtimes, their locks, and the releases that they are chosen from."""
