@@ -1,0 +1,17 @@
+"""Setting GenAI's output against a reference. A comparison needs only stored data."""
+
+from genai_compat.compare.evidence import note
+from genai_compat.compare.text import assert_same_text
+from genai_compat.compare.timestamps import assert_same_segments
+from genai_compat.compare.tokens import assert_same_tokens
+from genai_compat.compare.values import assert_close, assert_differs, assert_equal
+
+__all__ = [
+    "assert_close",
+    "assert_differs",
+    "assert_equal",
+    "assert_same_segments",
+    "assert_same_text",
+    "assert_same_tokens",
+    "note",
+]

@@ -1,0 +1,62 @@
+"""What the two sides of a comparison answer."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+
+class Rival(Struct, frozen=True):
+    """A token that the reference did not choose, and how far below its choice it scored."""
+
+    token: int
+    gap: float
+    text: str
+
+
+class Step(Struct, frozen=True):
+    offset: int
+    """Where this token's text begins in the row's."""
+    text: str
+    rivals: list[Rival] = []
+
+
+class Segment(Struct, frozen=True):
+    start: float
+    end: float
+    text: str
+
+
+class Row(Struct, frozen=True):
+    """One generated sequence: a row of a batch, a returned beam, or a turn of a conversation."""
+
+    text: str
+    tokens: list[int] = []
+    prompt_tokens: list[int] = []
+    score: float | None = None
+    steps: list[Step] = []
+    end_tokens: list[int] = []
+    segments: list[Segment] = []
+    chunks: list[str] = []
+
+
+Reference = list[Row]
+
+
+@dataclass(frozen=True)
+class Output:
+    """GenAI's rows, with the means to look further into a difference."""
+
+    rows: list[Row]
+    margin: float
+    """Reference scores this close are a tie at the precision that GenAI ran at."""
+    second_opinion: Callable[[], Reference] | None = None
+    """Optimum's answer to the same request on the same export."""
+    resume: Callable[[list[int], list[int]], list[int]] | None = None
+    """The tokens that GenAI generates after a prompt and a start of the answer."""
+    spell: Callable[[int], str] = str
+    is_conversation: bool = False
+
+    @property
+    def texts(self) -> list[str]:
+        return [row.text for row in self.rows]

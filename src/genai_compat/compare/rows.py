@@ -1,0 +1,20 @@
+"""The checks that come before any two rows are compared."""
+
+from genai_compat.compare import evidence
+from genai_compat.compare.mismatch import Mismatch
+from genai_compat.compare.outputs import Output, Reference
+from genai_compat.results.format import Fault, Stage
+from genai_compat.stages.failure import StageFailure
+
+
+def no_evidence(why: str) -> StageFailure:
+    return StageFailure(Stage.REFERENCE, f"This test shows nothing: {why}")
+
+
+def begin_comparison(reference: Reference, output: Output) -> None:
+    if not any(row.tokens for row in reference):
+        raise no_evidence("the reference is empty.")
+    evidence.current().compared = True
+    if len(output.rows) != len(reference):
+        summary = f"GenAI returned {len(output.rows)} sequences, not {len(reference)}"
+        raise Mismatch(summary, Fault.RUNTIME)

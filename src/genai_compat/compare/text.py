@@ -1,0 +1,62 @@
+"""Comparing text, where GenAI gives no token ids and so cannot be resumed after a tie."""
+
+from genai_compat.compare import evidence
+from genai_compat.compare.mismatch import END, Mismatch, locate
+from genai_compat.compare.outputs import Output, Reference, Row
+from genai_compat.compare.rows import begin_comparison, no_evidence
+from genai_compat.compare.tokens import first_difference
+from genai_compat.results.format import Difference
+
+_SHOWN = 24
+
+
+def assert_same_text(reference: Reference, output: Output) -> None:
+    begin_comparison(reference, output)
+    total = sum(len(row.tokens) for row in reference)
+    unseen = 0
+    for index, (expected, actual) in enumerate(zip(reference, output.texts, strict=True)):
+        character = first_difference(expected.text, actual)
+        if character is None:
+            continue
+        position, gap = _nearest_rival(expected, actual, character)
+        # Text does not show how many tokens it has; half of the reference's length is too few.
+        if gap is None or gap > output.margin or 2 * len(actual) <= len(expected.text):
+            difference = Difference(
+                row=index,
+                position=position,
+                prefix=expected.text[:character],
+                expected=expected.text[character:][:_SHOWN] or END,
+                actual=actual[character:][:_SHOWN] or END,
+                margin=gap,
+            )
+            summary = f"Row {index} differs at token {position} of {len(expected.tokens)}"
+            raise Mismatch(summary, locate(reference, output), difference)
+        evidence.current().ties.append(f"row {index}, token {position}: gap {gap:.2g}")
+        unseen += len(expected.tokens) - position
+        if output.is_conversation:
+            # Later turns follow another history.
+            unseen += sum(len(row.tokens) for row in reference[index + 1 :])
+            break
+    if unseen:
+        evidence.note(tokens_compared=total - unseen, tokens=total)
+    if 2 * unseen > total:
+        raise no_evidence(f"a tie left {total - unseen} of {total} tokens compared.")
+
+
+def _nearest_rival(expected: Row, actual: str, character: int) -> tuple[int, float | None]:
+    """The token at which the texts part, and the gap of the rival there that spells GenAI's."""
+    begun = [i for i, step in enumerate(expected.steps) if step.offset <= character]
+    candidates = [
+        (rival.gap, position)
+        for position in begun
+        for step in [expected.steps[position]]
+        for rival in step.rivals
+        # The rival must account for the first differing character, or be a start of the token.
+        if rival.text
+        and actual.startswith(rival.text, step.offset)
+        and (step.offset + len(rival.text) > character or position == begun[-1])
+    ]
+    if candidates:
+        gap, position = min(candidates)
+        return position, gap
+    return (begun[-1] if begun else 0), None

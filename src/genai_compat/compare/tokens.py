@@ -1,0 +1,112 @@
+"""Comparing token ids, going on past ties."""
+
+from collections.abc import Sequence
+
+from genai_compat.compare import evidence
+from genai_compat.compare.mismatch import END, Mismatch, locate
+from genai_compat.compare.outputs import Output, Reference, Row
+from genai_compat.compare.rows import begin_comparison
+from genai_compat.results.format import Difference, Fault
+
+
+def first_difference(expected: Sequence[object], actual: Sequence[object]) -> int | None:
+    pairs = enumerate(zip(expected, actual, strict=False))
+    shorter = None if len(expected) == len(actual) else min(len(expected), len(actual))
+    return next((index for index, (left, right) in pairs if left != right), shorter)
+
+
+def assert_same_tokens(reference: Reference, output: Output) -> None:
+    """Every row has the reference's prompt ids, generated ids and, for beams, score."""
+    begin_comparison(reference, output)
+    for index, (expected, actual) in enumerate(zip(reference, output.rows, strict=True)):
+        _compare_prompts(index, expected, actual, output)
+        if expected.score is None:
+            _compare_row(index, reference, output)
+        else:
+            _compare_beam(index, reference, output)
+
+
+def _compare_prompts(index: int, expected: Row, actual: Row, output: Output) -> None:
+    position = first_difference(expected.prompt_tokens, actual.prompt_tokens)
+    if position is not None:
+        difference = Difference(
+            row=index,
+            position=position,
+            prefix="".join(map(output.spell, expected.prompt_tokens[:position])),
+            expected=_spelled(expected.prompt_tokens, position, output),
+            actual=_spelled(actual.prompt_tokens, position, output),
+        )
+        summary = f"The prompt of row {index} differs at token {position}"
+        raise Mismatch(summary, Fault.TOKENIZER, difference)
+
+
+def _compare_row(index: int, reference: Reference, output: Output) -> None:
+    expected, tokens = reference[index], output.rows[index].tokens
+    while (position := first_difference(expected.tokens, tokens)) is not None:
+        gap = _gap(expected, tokens, position)
+        is_tie = (
+            gap is not None and gap <= output.margin and not _is_cut(expected, tokens, position)
+        )
+        if not is_tie or output.resume is None:
+            raise _mismatch(index, tokens, position, reference, output)
+        evidence.current().ties.append(f"row {index}, token {position}: gap {gap:.2g}")
+        tokens = expected.tokens[: position + 1]
+        if len(tokens) < len(expected.tokens):
+            tokens += output.resume(expected.prompt_tokens, list(tokens))
+
+
+def _compare_beam(index: int, reference: Reference, output: Output) -> None:
+    """Beams cannot be resumed, so the only tie is two beams of like score in swapped places."""
+    expected, actual = reference[index], output.rows[index]
+    assert expected.score is not None
+    # Errors add up over the tokens, and the length penalty may leave the sum undivided.
+    tolerance = output.margin * len(expected.tokens)
+    position = first_difference(expected.tokens, actual.tokens)
+    if position is not None:
+        swapped = any(
+            (other.prompt_tokens, other.tokens) == (expected.prompt_tokens, actual.tokens)
+            and output.rows[place].tokens == expected.tokens
+            and abs((other.score or 0) - expected.score) <= output.margin
+            for place, other in enumerate(reference)
+        )
+        if not swapped:
+            raise _mismatch(index, actual.tokens, position, reference, output)
+        evidence.current().ties.append(f"row {index}: swapped with a beam of the same score")
+    if actual.score is None or not abs(actual.score - expected.score) <= tolerance:
+        summary = f"The score of row {index} is {actual.score}, not {expected.score}"
+        raise Mismatch(summary, locate(reference, output))
+
+
+def _gap(expected: Row, tokens: list[int], position: int) -> float | None:
+    if position >= min(len(expected.steps), len(tokens)):
+        return None
+    rivals = expected.steps[position].rivals
+    return next((rival.gap for rival in rivals if rival.token == tokens[position]), None)
+
+
+def _is_cut(expected: Row, tokens: list[int], position: int) -> bool:
+    """A short output is no tie, unless it went on and then came to an end of its own."""
+    ends_later = position < len(tokens) - 1 and tokens[-1] in expected.end_tokens
+    return len(tokens) < len(expected.tokens) and not ends_later
+
+
+def _mismatch(
+    index: int, tokens: list[int], position: int, reference: Reference, output: Output
+) -> Mismatch:
+    expected = reference[index]
+    difference = Difference(
+        row=index,
+        position=position,
+        prefix="".join(step.text for step in expected.steps[:position]),
+        expected=_spelled(expected.tokens, position, output),
+        actual=_spelled(tokens, position, output),
+        margin=_gap(expected, tokens, position),
+    )
+    summary = f"Row {index} differs at token {position} of {len(expected.tokens)}"
+    return Mismatch(summary, locate(reference, output), difference)
+
+
+def _spelled(tokens: list[int], position: int, output: Output) -> str:
+    if position >= len(tokens):
+        return END
+    return f"{output.spell(tokens[position])} ({tokens[position]})"

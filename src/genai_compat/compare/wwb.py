@@ -1,0 +1,113 @@
+"""Who What Benchmark metrics: how far do the answers move?"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from genai_compat.compare import evidence
+from genai_compat.compare.mismatch import Mismatch
+from genai_compat.compare.tokens import first_difference
+from genai_compat.results.format import Fault
+
+_WORST_KEPT = 3
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    tokens: Sequence[object]
+    embedding: Sequence[float]
+
+
+@dataclass(frozen=True)
+class Score:
+    """One answer against its reference."""
+
+    expected: str
+    actual: str
+    similarity: float
+    fdt: int
+    """First divergent token: the length of the common prefix."""
+    sdt: int
+    """Sum of divergent tokens: the edit distance."""
+    fdt_norm: float
+    sdt_norm: float
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    similarity: float
+    fdt_norm: float
+    sdt_norm: float
+
+
+UNMOVED = Thresholds(similarity=0.999, fdt_norm=1.0, sdt_norm=0.0)
+THRESHOLDS = {
+    "fp32": Thresholds(similarity=0.85, fdt_norm=0.5, sdt_norm=0.4),
+    "int8": Thresholds(similarity=0.8, fdt_norm=0.3, sdt_norm=0.55),
+    "int4": Thresholds(similarity=0.6, fdt_norm=0.05, sdt_norm=0.85),
+}
+"""By weight format, at GenAI's default precision. docs/wwb.md has the measurements behind them."""
+
+
+def score(expected: Answer, actual: Answer) -> Score:
+    longer = max(len(expected.tokens), len(actual.tokens))
+    parting = first_difference(expected.tokens, actual.tokens)
+    fdt = longer if parting is None else parting
+    sdt = Levenshtein.distance(expected.tokens, actual.tokens)
+    cosine = float(np.dot(expected.embedding, actual.embedding))
+    # The start of an answer embeds much like the whole, so a cosine alone would forgive a cut.
+    kept = min(1.0, len(actual.tokens) / len(expected.tokens)) if expected.tokens else not longer
+    return Score(
+        expected=expected.text,
+        actual=actual.text,
+        similarity=cosine * kept,
+        fdt=fdt,
+        sdt=sdt,
+        fdt_norm=fdt / longer if longer else 1.0,
+        sdt_norm=sdt / longer if longer else 0.0,
+    )
+
+
+def letter_counts(text: str) -> list[float]:
+    """A unit vector of how often each byte occurs, with a place of its own for the empty text."""
+    counts = np.bincount(list(text.encode()) or [256], minlength=257)
+    return list((counts / np.linalg.norm(counts)).tolist())
+
+
+def assert_within(scores: Sequence[Score], thresholds: Thresholds) -> None:
+    """The means meet the thresholds. They and the worst answers go into the test's record."""
+    evidence.current().compared = True
+    names = ("similarity", "fdt", "sdt", "fdt_norm", "sdt_norm")
+    means = {name: round(fmean(getattr(one, name) for one in scores), 4) for name in names}
+    moved = sorted((one for one in scores if one.sdt), key=lambda one: one.similarity)
+    worst = [f"{one.expected!r} became {one.actual!r}" for one in moved[:_WORST_KEPT]]
+    evidence.note(**means)
+    evidence.note(**{f"worst_{rank}": text for rank, text in enumerate(worst, 1)})
+    met = {
+        "similarity": means["similarity"] >= thresholds.similarity,
+        "fdt_norm": means["fdt_norm"] >= thresholds.fdt_norm,
+        "sdt_norm": means["sdt_norm"] <= thresholds.sdt_norm,
+    }
+    missed = [
+        f"{name} is {means[name]} against a threshold of {getattr(thresholds, name)}"
+        for name, is_met in met.items()
+        if not is_met
+    ]
+    if missed:
+        raise Mismatch("\n  ".join(["; ".join(missed), *worst]), Fault.UNDETERMINED)
+
+
+def word_error_rate(expected: Sequence[str], actual: Sequence[str]) -> float:
+    """Word edits over reference words, across all the texts; case and punctuation do not count."""
+    pairs = [(_words(left), _words(right)) for left, right in zip(expected, actual, strict=True)]
+    edits = sum(Levenshtein.distance(left, right) for left, right in pairs)
+    return edits / max(1, sum(len(left) for left, _ in pairs))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[\w']+", text.casefold())

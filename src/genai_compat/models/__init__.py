@@ -1,0 +1,1 @@
+"""Recipes: the tiny and the real models that the suite runs. They are data only."""

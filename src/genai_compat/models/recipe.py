@@ -1,0 +1,111 @@
+"""A recipe says where a checkpoint comes from, how to export it, and which cells support it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Any
+
+from genai_compat.versions import satisfied
+
+
+class Kind(StrEnum):
+    LLM = "llm"
+    VLM = "vlm"
+    WHISPER = "whisper"
+    TOKENIZER = "tokenizer"
+    EMBEDDER = "embedder"
+    RERANKER = "reranker"
+
+
+EXPORT_TASKS = {
+    Kind.LLM: "text-generation-with-past",
+    Kind.VLM: "image-text-to-text",
+    Kind.WHISPER: "automatic-speech-recognition-with-past",
+    Kind.EMBEDDER: "feature-extraction",
+    Kind.RERANKER: "text-classification",
+}
+
+
+@dataclass(frozen=True)
+class Hub:
+    repository: str
+    revision: str
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Local:
+    folder: str
+    export: str | None = None
+    """An export of it that exists already, and is used in place of a new one."""
+
+
+@dataclass(frozen=True)
+class Tiny:
+    """JSON files by name. The weights are random, and the same in every cell."""
+
+    files: dict[str, Any]
+    quiet_tokens: tuple[int, ...]
+    """Tokens that the model is not to generate, because decoding would hide them."""
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """A tiny checkpoint with a random LoRA adapter merged in."""
+
+    base: "Recipe"
+    rank: int
+
+
+@dataclass(frozen=True)
+class Limit:
+    """Where all of `when` hold, a recipe is supported only if `needs` holds too."""
+
+    needs: str
+    reason: str
+    when: tuple[str, ...] = ()
+    is_cap: bool = False
+    """An upper bound that the exporter declares, and `--ignore-caps` lifts."""
+
+    def rules_out(self, packages: Mapping[str, str]) -> bool:
+        applies = all(satisfied(condition, packages) for condition in self.when)
+        return applies and not satisfied(self.needs, packages)
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    name: str
+    kind: Kind
+    checkpoint: Hub | Local | Tiny | Adapted
+    limits: tuple[Limit, ...] = ()
+    weight_format: str = "fp32"
+    export_flags: tuple[str, ...] = ()
+    attention: str = "default"
+    trust_remote_code: bool = False
+
+    def __repr__(self) -> str:
+        return self.name
+
+    @property
+    def is_tiny(self) -> bool:
+        return isinstance(self.checkpoint, Tiny | Adapted)
+
+    @property
+    def export_arguments(self) -> list[str]:
+        """The options of `optimum-cli export openvino`."""
+        task = EXPORT_TASKS[self.kind]
+        return ["--task", task, "--weight-format", self.weight_format, *self.export_flags]
+
+    def variant(self, suffix: str, **changes: Any) -> "Recipe":
+        return replace(self, name=f"{self.name}-{suffix}", **changes)
+
+
+def since(release: str, package: str = "transformers") -> Limit:
+    return Limit(f"{package}>={release}", f"the architecture came with {package} {release}")
+
+
+def capped(last: str, *when: str) -> Limit:
+    """The exporter's own upper bound, which it states as a minor release."""
+    major, minor = last.split(".")
+    reason = f"optimum-intel refuses the export: Maximum required is {last}"
+    return Limit(f"transformers<{major}.{int(minor) + 1}", reason, when, is_cap=True)

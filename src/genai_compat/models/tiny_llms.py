@@ -1,0 +1,69 @@
+"""Tiny language models, one for each export path worth watching."""
+
+from typing import Any
+
+from genai_compat.models.recipe import Adapted, Kind, Limit, Recipe, Tiny, capped, since
+from genai_compat.models.vocabulary import Vocabulary
+
+PAD, START, END = "<|endoftext|>", "<|im_start|>", "<|im_end|>"
+LAYERS = 2
+SLIDING_WINDOW = 16
+
+_VOCABULARY = Vocabulary(PAD, START, END)
+_CHAT_TEMPLATE = (
+    "{% for message in messages %}"
+    "{{ '<|im_start|>' + message['role'] + '\n' + message['content'] + '<|im_end|>\n' }}"
+    "{% endfor %}"
+    "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
+)
+DECODER = {
+    "hidden_size": 64,
+    "intermediate_size": 96,
+    "num_hidden_layers": LAYERS,
+    "num_attention_heads": 4,
+    "max_position_embeddings": 1024,
+}
+GROUPED = DECODER | {"num_key_value_heads": 2, "rope_theta": 10000.0, "tie_word_embeddings": False}
+GEMMA_SHAPE = GROUPED | {"head_dim": 16, "tie_word_embeddings": True}
+_WINDOWED_GEMMA = GEMMA_SHAPE | {"sliding_window": SLIDING_WINDOW, "query_pre_attn_scalar": 16}
+
+
+def token_ids(vocabulary: Vocabulary) -> dict[str, int]:
+    ids = vocabulary.ids
+    return {"pad_token_id": ids[PAD], "bos_token_id": ids[START], "eos_token_id": ids[END]}
+
+
+def tiny_llm(model_type: str, config: dict[str, Any], *limits: Limit) -> Recipe:
+    ids = token_ids(_VOCABULARY)
+    files = {
+        "config.json": {"model_type": model_type, "vocab_size": len(_VOCABULARY), **ids, **config},
+        "generation_config.json": ids,
+        **_VOCABULARY.files(pad_token=PAD, eos_token=END, chat_template=_CHAT_TEMPLATE),
+    }
+    checkpoint = Tiny(files, _VOCABULARY.special_ids(but=[END]))
+    return Recipe(model_type.replace("_", "-"), Kind.LLM, checkpoint, limits)
+
+
+LLAMA = tiny_llm("llama", GROUPED)
+MISTRAL = tiny_llm("mistral", GROUPED | {"sliding_window": SLIDING_WINDOW})
+GEMMA = tiny_llm("gemma", GEMMA_SHAPE, capped("5.0", "optimum-intel>=2.1"))
+
+ARCHITECTURES = (
+    LLAMA,
+    MISTRAL,
+    GEMMA,
+    tiny_llm("qwen2", GROUPED),
+    tiny_llm("qwen3", GROUPED | {"head_dim": 32}, since("4.51")),
+    tiny_llm("phi", DECODER | {"partial_rotary_factor": 0.5}),
+    tiny_llm("phi3", GROUPED | {"original_max_position_embeddings": 1024}, since("4.41")),
+    tiny_llm("gemma3_text", _WINDOWED_GEMMA | {"sliding_window_pattern": 2}, since("4.50")),
+    tiny_llm("gpt2", {"n_embd": 64, "n_layer": LAYERS, "n_head": 4, "n_positions": 1024}),
+    tiny_llm("opt", DECODER | {"ffn_dim": 96, "word_embed_proj_dim": 64}),
+    tiny_llm("gpt_neox", DECODER | {"rotary_pct": 0.5}),
+    tiny_llm("mixtral", GROUPED | {"num_local_experts": 4, "num_experts_per_tok": 2}),
+)
+
+LLAMA_WITH_LORA = LLAMA.variant("lora", checkpoint=Adapted(LLAMA, rank=4))
+LLAMA_EAGER = tiny_llm("llama", GROUPED | {"num_key_value_heads": 4}).variant(
+    "eager", attention="eager"
+)

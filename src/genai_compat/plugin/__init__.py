@@ -1,0 +1,11 @@
+"""The pytest plugin: markers, fixtures, known issues and the result file."""
+
+pytest_plugins = [
+    "genai_compat.plugin.options",
+    "genai_compat.plugin.bench",
+    "genai_compat.plugin.markers",
+    "genai_compat.plugin.selection",
+    "genai_compat.plugin.fixtures",
+    "genai_compat.plugin.outcomes",
+    "genai_compat.plugin.recorder",
+]

@@ -1,0 +1,108 @@
+"""Setting up the run: the stages, and proof that the environment is the one that was asked for."""
+
+import platform
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from genai_compat.errors import BadInput, ExitStatus
+from genai_compat.paths import cache_folder
+from genai_compat.results import known_issues
+from genai_compat.results.format import Host
+from genai_compat.results.known_issues import KnownIssue, Setting
+from genai_compat.results.order import RunOrder
+from genai_compat.stages.artifacts import Artifacts
+from genai_compat.stages.failure import StageFailure
+from genai_compat.stages.judge import Judge
+from genai_compat.stages.lab import Lab
+from genai_compat.stages.runtime import Runtime
+from genai_compat.stages.store import Store
+from genai_compat.stages.workers import installed
+
+_RUNTIME_SIDE = ("openvino", "openvino-genai")
+# The instruction sets that change which kernels and default precision OpenVINO picks.
+_CPU_FEATURES = ("avx2", "avx512f", "avx512_bf16", "avx512_fp16", "amx_bf16", "asimd", "sve")
+
+
+@dataclass(frozen=True)
+class Bench:
+    lab: Lab
+    order: RunOrder | None
+    setting: Setting
+    issues: list[KnownIssue]
+    """The known issues that apply in this setting."""
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """What markers see: the cell's packages, with the GenAI and OpenVINO that will run."""
+        runtime = self.setting.runtime_packages
+        return {**self.setting.packages, **{n: runtime[n] for n in _RUNTIME_SIDE if n in runtime}}
+
+
+BENCH = pytest.StashKey[Bench]()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config = session.config
+    lab = _lab(config)
+    config.add_cleanup(lab.close)
+    try:
+        config.stash[BENCH] = _bench(config, lab)
+    except BadInput as error:
+        raise pytest.UsageError(str(error)) from None
+    except (StageFailure, OSError) as error:
+        pytest.exit(f"Cannot start the runtime: {error}", ExitStatus.COULD_NOT_TEST)
+
+
+def _lab(config: pytest.Config) -> Lab:
+    def announce(text: str) -> None:
+        if reporter := config.pluginmanager.get_plugin("progress"):
+            reporter.announce(text)
+
+    option = config.option
+    artifacts = Artifacts(Store(cache_folder()), announce, ignore_caps=option.ignore_caps)
+    runtime = Runtime(option.runtime_python, option.device, option.ov_config, option.genai_timeout)
+    return Lab(artifacts, runtime, Judge(artifacts))
+
+
+def _bench(config: pytest.Config, lab: Lab) -> Bench:
+    option = config.option
+    setting = Setting(installed.versions(), lab.runtime.packages, _host(), option.device)
+    order = None
+    if option.run_order:
+        order = msgspec.json.decode(option.run_order.read_bytes(), type=RunOrder)
+        _verify("cell", order.expected_packages, setting.packages)
+        _verify("runtime", order.expected_runtime_packages, setting.runtime_packages)
+    issues = [] if option.no_known_issues else known_issues.load(option.known_issues)
+    return Bench(lab, order, setting, known_issues.applicable(issues, setting))
+
+
+def _verify(what: str, expected: Mapping[str, str], found: Mapping[str, str]) -> None:
+    wrong = [
+        f"{name} is {found.get(name, 'missing')}, not {version}"
+        for name, version in expected.items()
+        # A lock names torch 2.8.0, which its CPU build 2.8.0+cpu satisfies.
+        if version not in (found.get(name), found.get(name, "").split("+")[0])
+    ]
+    if wrong:
+        reason = f"The {what} does not hold what it declares: {'; '.join(wrong)}."
+        pytest.exit(reason, ExitStatus.COULD_NOT_TEST)
+
+
+def _host() -> Host:
+    facts = {}
+    if sys.platform == "linux":
+        lines = Path("/proc/cpuinfo").read_text().split("\n\n")[0].splitlines()
+        facts = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
+    flags = facts.get("flags", facts.get("Features", "")).split()
+    return Host(
+        cpu=facts.get("model name") or platform.processor() or platform.machine(),
+        cpu_features=tuple(feature for feature in _CPU_FEATURES if feature in flags),
+        platform=sys.platform,
+        python=platform.python_version(),
+    )

@@ -1,0 +1,86 @@
+"""Markers that act by themselves on the installed versions."""
+
+from collections.abc import Iterator, Mapping
+
+import pytest
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from genai_compat.compare.margins import REDUCED_PRECISION, margin_for
+from genai_compat.errors import suggestion
+from genai_compat.models.recipe import Limit, Recipe
+from genai_compat.plugin.bench import BENCH
+from genai_compat.results.format import SUITES
+from genai_compat.stages.backends import DEFAULT
+
+_SHORTHANDS = {
+    "transformers_lower_v5": "transformers<5",
+    "transformers_higher_v5_1": "transformers>=5.1",
+}
+_MARKERS = {
+    **{f"{name}(reason=...)": f"runs only with {needs}" for name, needs in _SHORTHANDS.items()},
+    "transformers_dependent": "behaviour varies with transformers; selects, and never skips",
+    "requires(*requirements, reason)": "runs only where every requirement is met",
+    "models(*recipes)": "runs once for each recipe",
+    **{suite: f"belongs to the {suite} suite" for suite in SUITES},
+}
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for signature, meaning in _MARKERS.items():
+        config.addinivalue_line("markers", f"{signature}: {meaning}")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if marker := metafunc.definition.get_closest_marker("models"):
+        metafunc.parametrize("recipe", marker.args, ids=[recipe.name for recipe in marker.args])
+
+
+def recipe_of(item: pytest.Item) -> Recipe | None:
+    recipe = getattr(getattr(item, "callspec", None), "params", {}).get("recipe")
+    return recipe if isinstance(recipe, Recipe) else None
+
+
+def suite_of(item: pytest.Item) -> str:
+    return next((mark.name for mark in item.iter_markers() if mark.name in SUITES), "")
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if not suite_of(item) and item.path.parent.name in SUITES:
+        item.add_marker(item.path.parent.name)
+
+
+def unsupported_reason(item: pytest.Item) -> str | None:
+    bench, recipe = item.config.stash[BENCH], recipe_of(item)
+    versions = bench.versions
+    for limit in [*_marked_limits(item, versions), *(recipe.limits if recipe else ())]:
+        if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):
+            return f"needs {limit.needs}: {limit.reason}"
+    is_coarse = margin_for(bench.lab.runtime.properties(DEFAULT)) == REDUCED_PRECISION
+    if recipe and recipe.is_tiny and is_coarse:
+        return "below f32 the rounding error of a tiny model exceeds the gaps between its tokens"
+    return None
+
+
+def _marked_limits(item: pytest.Item, versions: Mapping[str, str]) -> Iterator[Limit]:
+    for mark in item.iter_markers():
+        if mark.name in _SHORTHANDS:
+            yield Limit(_SHORTHANDS[mark.name], mark.kwargs.get("reason", mark.name))
+        elif mark.name == "requires":
+            if not mark.args or mark.kwargs.keys() != {"reason"}:
+                raise pytest.UsageError(f"{item.nodeid}: write requires(REQUIREMENT, reason=...).")
+            for requirement in mark.args:
+                _check(item, requirement, versions)
+                yield Limit(requirement, mark.kwargs["reason"])
+
+
+def _check(item: pytest.Item, requirement: str, versions: Mapping[str, str]) -> None:
+    """A misspelt package would otherwise switch the test off in every cell."""
+    try:
+        name = canonicalize_name(Requirement(requirement).name)
+    except InvalidRequirement as error:
+        raise pytest.UsageError(f"{item.nodeid}: {error}") from None
+    if name not in versions:
+        hint = suggestion(name, versions)
+        raise pytest.UsageError(f"{item.nodeid} requires {name}, which is not installed.{hint}")

@@ -1,0 +1,109 @@
+"""Turning what happened in a test into its record, and pytest's report into the same verdict."""
+
+import hashlib
+import shlex
+from collections.abc import Generator
+
+import msgspec
+import pytest
+
+from genai_compat.compare import evidence
+from genai_compat.compare.evidence import Evidence
+from genai_compat.compare.mismatch import Mismatch
+from genai_compat.plugin.bench import BENCH
+from genai_compat.plugin.markers import recipe_of, suite_of
+from genai_compat.redaction import redact
+from genai_compat.results import known_issues
+from genai_compat.results.format import FAILING, Outcome, Record, ReferenceSummary
+from genai_compat.stages.failure import StageFailure
+
+RECORD_ATTRIBUTE = "genai_compat_record"
+"""Where a report carries its record, which is how that crosses from an xdist worker."""
+
+_LONGEST_MESSAGE = 4000
+_EXCERPT = 200
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup() -> None:
+    evidence.begin()
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(
+    item: pytest.Item, call: pytest.CallInfo[None]
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if call.when == "call" or call.excinfo:
+        error = call.excinfo.value if call.excinfo else None
+        record = _record(item, error, evidence.current())
+        record.seconds = round(call.duration, 3)
+        record = known_issues.judged(record, item.config.stash[BENCH].issues)
+        setattr(report, RECORD_ATTRIBUTE, msgspec.json.encode(record).decode())
+        _align(report, record, error, rerun_command(item.config))
+    return report
+
+
+def rerun_command(config: pytest.Config) -> str:
+    order = config.stash[BENCH].order
+    return order.rerun if order else "pytest"
+
+
+def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> Record:
+    recipe = recipe_of(item)
+    record = Record(
+        id=item.nodeid,
+        outcome=Outcome.TIE if found.ties else Outcome.PASS,
+        message="; ".join(found.ties),
+        suite=suite_of(item),
+        model=recipe.name if recipe else "",
+        compared=found.compared,
+        reference=_summary(found.references),
+        details=found.details,
+    )
+    if error is None:
+        return record
+    record.message = redact(str(error))[:_LONGEST_MESSAGE]
+    # Only a committed marker rules a test out. One that skips itself has failed to run.
+    is_marked = item.get_closest_marker("skip") or item.get_closest_marker("skipif")
+    if isinstance(error, pytest.skip.Exception) and is_marked:
+        record.outcome = Outcome.UNSUPPORTED
+    elif isinstance(error, StageFailure):
+        record.outcome, record.stage = error.outcome, error.stage
+        record.machine_trouble = error.is_machine_trouble
+    elif isinstance(error, Mismatch):
+        record.outcome = Outcome.MISMATCH
+        record.fault, record.difference = error.fault, error.difference
+    elif isinstance(error, AssertionError):
+        record.outcome = Outcome.MISMATCH
+    else:
+        record.outcome = Outcome.ERROR
+        record.message = f"{type(error).__name__}: {record.message}"
+    return record
+
+
+def _summary(references: list[str]) -> ReferenceSummary | None:
+    if not references:
+        return None
+    text = " | ".join(references)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:16]
+    return ReferenceSummary(digest=digest, excerpt=text[:_EXCERPT])
+
+
+def _align(
+    report: pytest.TestReport, record: Record, error: BaseException | None, rerun: str
+) -> None:
+    if record.outcome is Outcome.KNOWN:
+        report.outcome, report.longrepr = "skipped", None
+        report.wasxfail = f"known issue {record.known_issue}"
+    elif record.outcome in FAILING:
+        # Neither `xfail` nor `pytest.skip` excuses a failure: only a known issue does.
+        vars(report).pop("wasxfail", None)
+        # A traceback through the harness says nothing about a fault in a library.
+        is_explained = isinstance(error, Mismatch | StageFailure) or not report.failed
+        notes = getattr(error, "__notes__", []) if is_explained else []
+        lines = [record.message if is_explained else redact(report.longreprtext), *notes]
+        heading = f"{record.outcome} at {record.stage}" if record.stage else record.outcome
+        command = f"  rerun:     {rerun} -- {shlex.quote(record.id)}"
+        report.outcome = "failed"
+        report.longrepr = f"{heading}: " + "\n".join([*lines, command])

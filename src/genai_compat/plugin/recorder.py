@@ -1,0 +1,130 @@
+"""Collecting the records into the result file, and setting the exit status from it."""
+
+import json
+import time
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from genai_compat.files import write_atomically
+from genai_compat.plugin.bench import BENCH
+from genai_compat.plugin.outcomes import RECORD_ATTRIBUTE, rerun_command
+from genai_compat.plugin.progress import Progress
+from genai_compat.plugin.selection import selection_of
+from genai_compat.redaction import redact
+from genai_compat.results import junit, storage, verdict
+from genai_compat.results.format import FAILING, FORMAT, Outcome, Record, Result
+from genai_compat.stages.failure import StageFailure
+
+_SECONDS_BETWEEN_SAVES = 5
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    config, option = session.config, session.config.option
+    runs_nothing = option.collectonly or option.setuponly or option.setupplan
+    if not (runs_nothing or hasattr(config, "workerinput")):
+        config.pluginmanager.register(Progress(), "progress")
+        config.pluginmanager.register(Recorder(config), "recorder")
+
+
+class Recorder:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config, self._bench = config, config.stash[BENCH]
+        self._result = _blank_result(config)
+        self._records: dict[str, Record] = {}
+        self._started = self._saved = time.monotonic()
+        self._path: Path | None = None
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if not report.passed:
+            cause = redact(report.longreprtext).strip().splitlines()[-1]
+            self._result.problems.append(f"{report.nodeid} was not collected: {cause}")
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if encoded := getattr(report, RECORD_ATTRIBUTE, None):
+            record = msgspec.json.decode(encoded, type=Record)
+            earlier = self._records.get(record.id)
+            # A failed teardown spoils a pass, but does not hide the test's own failure.
+            if not (earlier and earlier.outcome in FAILING):
+                self._records[record.id] = record
+        elif report.failed:
+            self._result.problems.append(f"{report.nodeid}: {report.longreprtext}")
+        if time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
+            # The last save reports a full disk.
+            with suppress(OSError):
+                self._save()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
+        if exitstatus == pytest.ExitCode.USAGE_ERROR:
+            return
+        result, runtime = self._result, self._bench.lab.runtime
+        ended_normally = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
+        result.complete = ended_normally and len(self._records) == session.testscollected
+        result.genai_seconds = round(runtime.busy_seconds, 2)
+        if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
+            result.problems.append("No test was selected.")
+        # If GenAI does not import, the tests have said so.
+        with suppress(StageFailure):
+            result.genai_build = runtime.build()
+        try:
+            self._save()
+        except OSError as error:
+            result.problems.append(f"Cannot write the result: {error}")
+        session.exitstatus = verdict.exit_status(result)
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        result = self._result
+        counts = Counter(record.outcome for record in result.tests)
+        tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
+        comparisons = sum(record.compared for record in result.tests)
+        terminalreporter.section(storage.file_stem(result))
+        terminalreporter.line(f"{tally or 'no tests'}; {comparisons} comparisons")
+        idle = [f"The {suite} suite compared nothing." for suite in verdict.idle_suites(result)]
+        for problem in [*result.problems, *idle]:
+            terminalreporter.line(problem, red=True)
+        if self._path:
+            terminalreporter.line(f"result: {self._path}")
+
+    def _save(self) -> None:
+        self._saved = time.monotonic()
+        self._result.tests = sorted(self._records.values(), key=lambda record: record.id)
+        self._result.seconds = round(self._saved - self._started, 2)
+        if self._config.option.out is None:
+            return
+        self._path = storage.save(self._result, self._config.option.out.absolute())
+        if self._result.complete:
+            write_atomically(self._path.with_suffix(".xml"), junit.render(self._result))
+        if self._bench.order:
+            write_atomically(Path(self._bench.order.receipt), str(self._path))
+
+
+def _blank_result(config: pytest.Config) -> Result:
+    bench, option = config.stash[BENCH], config.option
+    order, setting = bench.order, bench.setting
+    departures = {
+        "device": option.device if option.device != "CPU" else "",
+        "ov-config": json.dumps(option.ov_config) if option.ov_config else "",
+        "ignore-caps": "yes" if option.ignore_caps else "",
+        "no-known-issues": "yes" if option.no_known_issues else "",
+    }
+    # Without an order nothing vouches for the environment, so it stands for no declared cell.
+    overrides = order.overrides if order else {"environment": "not locked"}
+    return Result(
+        format=FORMAT,
+        cell=order.cell if order else f"transformers-{setting.packages.get('transformers')}",
+        runtime=order.runtime if order else None,
+        packages=dict(setting.packages),
+        runtime_packages=dict(setting.runtime_packages),
+        selection=selection_of(config),
+        overrides=overrides | {name: redact(value) for name, value in departures.items() if value},
+        host=setting.host,
+        rerun=rerun_command(config),
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        tests=[],
+    )

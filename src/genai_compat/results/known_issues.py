@@ -1,0 +1,124 @@
+"""Failures that are understood and expected, each within exact bounds."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, structs
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.utils import canonicalize_name
+
+from genai_compat.errors import BadInput, suggestion
+from genai_compat.files import read_toml
+from genai_compat.results.format import AGREEING, BROKEN, Host, Outcome, Record, Stage
+from genai_compat.results.verdict import could_not_test
+from genai_compat.versions import satisfied
+
+Text = Annotated[str, Meta(min_length=1)]
+
+
+class KnownIssue(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    name: Text
+    tests: Annotated[list[Text], Meta(min_length=1)]
+    """Test ids, in which `*` stands for any text."""
+    outcome: Literal["mismatch", "error", "crash", "timeout"]
+    message: Text
+    """A regular expression that the failure's message must contain."""
+    reason: Text
+    stage: Stage | None = None
+    exporter: list[str] = []
+    runtime: list[str] = []
+    platform: Literal["linux", "darwin", "win32"] | None = None
+    device: str | None = None
+    cpu_feature: str | None = None
+    link: str | None = None
+
+
+class _File(Struct, forbid_unknown_fields=True):
+    issue: list[KnownIssue] = []
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where the tests run."""
+
+    packages: Mapping[str, str]
+    runtime_packages: Mapping[str, str]
+    host: Host
+    device: str
+
+
+def load(path: Path) -> list[KnownIssue]:
+    issues = read_toml(path, _File).issue
+    names = [issue.name for issue in issues]
+    for issue in issues:
+        place = f"{path}, issue {issue.name!r}"
+        if names.count(issue.name) > 1:
+            raise BadInput(f"{place}: two issues have this name.")
+        try:
+            matches_anything = re.search(issue.message, "") is not None
+            for requirement in (*issue.exporter, *issue.runtime):
+                Requirement(requirement)
+        except (re.error, InvalidRequirement) as error:
+            raise BadInput(f"{place}: {error}") from None
+        if matches_anything:
+            raise BadInput(f"{place}: `message` matches any failure. Quote a part of this one.")
+    return issues
+
+
+def applicable(issues: Sequence[KnownIssue], setting: Setting) -> list[KnownIssue]:
+    return [
+        issue
+        for issue in issues
+        if _holds(issue, issue.exporter, setting.packages)
+        and _holds(issue, issue.runtime, setting.runtime_packages)
+        and issue.platform in (None, setting.host.platform)
+        and (issue.device is None or issue.device.upper() == setting.device.split(".")[0])
+        and (issue.cpu_feature is None or issue.cpu_feature in setting.host.cpu_features)
+    ]
+
+
+def covers(issue: KnownIssue, test_id: str) -> bool:
+    return _pattern(tuple(issue.tests)).fullmatch(test_id) is not None
+
+
+def judged(record: Record, issues: Sequence[KnownIssue]) -> Record:
+    """The record as `known` or `fixed`, if one of these applicable issues makes it so."""
+    covering = [issue for issue in issues if covers(issue, record.id)]
+    if covering and record.outcome in AGREEING:
+        name = covering[0].name
+        message = f"This passes, yet the known issue {name!r} expects it to fail. Narrow the entry."
+        return structs.replace(
+            record,
+            outcome=Outcome.FIXED,
+            observed=record.outcome,
+            known_issue=name,
+            message=message,
+        )
+    if record.outcome in BROKEN and not could_not_test(record):
+        for issue in covering:
+            same_way = issue.outcome == record.outcome and issue.stage in (None, record.stage)
+            if same_way and re.search(issue.message, record.message):
+                return structs.replace(
+                    record, outcome=Outcome.KNOWN, observed=record.outcome, known_issue=issue.name
+                )
+    return record
+
+
+def _holds(issue: KnownIssue, requirements: list[str], packages: Mapping[str, str]) -> bool:
+    for requirement in requirements:
+        name = canonicalize_name(Requirement(requirement).name)
+        # A package may be absent; one that is nearly an installed one's name is misspelt.
+        near = [other for other in packages if abs(len(other) - len(name)) <= 2]
+        if name not in packages and (hint := suggestion(name, near)):
+            raise BadInput(f"Known issue {issue.name!r}: {name} is not installed.{hint}")
+    return all(satisfied(requirement, packages) for requirement in requirements)
+
+
+@cache
+def _pattern(tests: tuple[str, ...]) -> re.Pattern[str]:
+    # Test ids are full of brackets, so only the star is special.
+    return re.compile("|".join(".*".join(map(re.escape, test.split("*"))) for test in tests))

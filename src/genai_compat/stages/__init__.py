@@ -1,0 +1,1 @@
+"""Reference, export and runtime: each in a child process, the first two stored."""

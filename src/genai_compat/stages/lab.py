@@ -1,0 +1,19 @@
+"""All the stages of one test process."""
+
+from dataclasses import dataclass
+
+from genai_compat.stages.artifacts import Artifacts
+from genai_compat.stages.judge import Judge
+from genai_compat.stages.runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Lab:
+    artifacts: Artifacts
+    runtime: Runtime
+    judge: Judge
+
+    def close(self) -> None:
+        self.artifacts.close()
+        self.runtime.close()
+        self.judge.close()

@@ -1,0 +1,67 @@
+"""Building a tiny checkpoint whose weights are the same in every cell."""
+
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import transformers
+from safetensors.numpy import load_file, save_file
+
+from .hf_adapter import model_class
+
+# With the usual 0.02 a model is blind: a tenfold wrong RoPE base changes none of its tokens.
+_MATRIX_SCALE = 0.3
+_VECTOR_SCALE = 0.1
+_QUIET_SCALE = 0.1
+
+
+def build(output: str, kind: str, files: dict[str, Any], quiet_tokens: list[int]) -> None:
+    folder = Path(output)
+    _write(folder, files)
+    config = transformers.AutoConfig.from_pretrained(folder)
+    model_class(kind).from_config(config).save_pretrained(folder)
+    # Saving rewrites the generation config in the release's own style; the Hub's does not change.
+    _write(folder, {"generation_config.json": files["generation_config.json"]})
+    vocabulary = getattr(config, "text_config", config).vocab_size
+    weights = {}
+    for name, blank in load_file(folder / "model.safetensors").items():
+        weights[name] = _weight(name, blank.shape)
+        if blank.ndim == 2 and len(blank) == vocabulary:
+            weights[name][quiet_tokens] *= _QUIET_SCALE
+    save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
+
+
+def merge_adapter(output: str, source: dict[str, Any], rank: int) -> None:
+    """Copy a tiny checkpoint with a LoRA adapter merged in, and save the adapter beside it."""
+    folder, base = Path(output), Path(source["folder"])
+    for file in base.glob("*.json"):
+        (folder / file.name).write_bytes(file.read_bytes())
+    weights, adapter = load_file(base / "model.safetensors"), {}
+    for name in [name for name in weights if name.endswith(("q_proj.weight", "v_proj.weight"))]:
+        layer, (rows, columns) = name.removesuffix(".weight"), weights[name].shape
+        down, up = _weight(f"{layer}.A", (rank, columns)), _weight(f"{layer}.B", (rows, rank))
+        weights[name] = weights[name] + up @ down
+        adapter[f"base_model.model.{layer}.lora_A.weight"] = down
+        adapter[f"base_model.model.{layer}.lora_B.weight"] = up
+    save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
+    save_file(adapter, folder / "adapter.safetensors")
+
+
+def _write(folder: Path, files: dict[str, Any]) -> None:
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content))
+
+
+def _weight(name: str, shape: tuple[int, ...]) -> Any:
+    # Releases nest the same layer under more or fewer wrappers, so those stay out of the seed.
+    stable_name = ".".join(part for part in name.split(".") if not part.endswith("model"))
+    # RandomState, unlike Generator, promises the same stream in every NumPy.
+    noise = np.random.RandomState(zlib.crc32(stable_name.encode())).standard_normal(shape)
+    if len(shape) > 1:
+        # The first layer of a vision tower reads hundreds of pixels at once.
+        fan_in = np.prod(shape[1:]) if len(shape) > 2 else 0
+        return (noise * (fan_in**-0.5 if fan_in else _MATRIX_SCALE)).astype(np.float32)
+    is_gain = name.endswith("weight")
+    return (noise * _VECTOR_SCALE + is_gain).astype(np.float32)

@@ -1,0 +1,69 @@
+"""Exporting with optimum-intel. Every difference between its releases is in this module."""
+
+import argparse
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest import mock
+
+import transformers
+from optimum.commands.export.openvino import OVExportCommand
+from optimum.exporters.openvino import model_configs
+from optimum.exporters.openvino.convert import export_tokenizer
+
+
+def export(
+    output: str, source: dict[str, Any], arguments: list[str], attention: str, ignore_caps: bool
+) -> None:
+    """What `optimum-cli export openvino` does, without paying for its imports each time."""
+    parser = argparse.ArgumentParser(exit_on_error=False)
+    OVExportCommand.parse_args(parser)
+    trust = ["--trust-remote-code"] if source["trust_remote_code"] else []
+    command = OVExportCommand.__new__(OVExportCommand)
+    command.args = parser.parse_args([f"--model={source['folder']}", *arguments, *trust, output])
+    with ExitStack() as changes:
+        if ignore_caps:
+            changes.enter_context(_without_caps())
+        if attention == "eager":
+            target = "torch.nn.functional.scaled_dot_product_attention"
+            changes.enter_context(mock.patch(target, _eager_attention))
+        command.run()
+    if not Path(output, "openvino_tokenizer.xml").exists():
+        # The exporter swallows the converter's error, so ask the converter again.
+        from openvino_tokenizers import convert_tokenizer
+
+        convert_tokenizer(_tokenizer(source))
+        raise RuntimeError("optimum-intel wrote no openvino_tokenizer.xml")
+
+
+def export_tokenizer_only(output: str, source: dict[str, Any]) -> None:
+    tokenizer = _tokenizer(source)
+    tokenizer.save_pretrained(output)
+    export_tokenizer(tokenizer, output)
+    if not Path(output, "openvino_tokenizer.xml").exists():
+        raise RuntimeError("optimum-intel wrote no openvino_tokenizer.xml")
+
+
+def _tokenizer(source: dict[str, Any]) -> Any:
+    return transformers.AutoTokenizer.from_pretrained(
+        source["folder"], trust_remote_code=source["trust_remote_code"]
+    )
+
+
+@contextmanager
+def _without_caps() -> Iterator[None]:
+    with ExitStack() as patches:
+        for config in list(vars(model_configs).values()):
+            if isinstance(config, type) and getattr(config, "MAX_TRANSFORMERS_VERSION", None):
+                patches.enter_context(mock.patch.object(config, "MAX_TRANSFORMERS_VERSION", None))
+        yield
+
+
+def _eager_attention(query: Any, key: Any, value: Any, attn_mask: Any = None, **rest: Any) -> Any:
+    """Attention as separate operations. The exporter overrides a model's own choice of it."""
+    scores = query @ key.transpose(-1, -2) * (rest.get("scale") or query.shape[-1] ** -0.5)
+    if attn_mask is not None:
+        is_additive = attn_mask.is_floating_point()
+        scores = scores + attn_mask if is_additive else scores.masked_fill(~attn_mask, -1e9)
+    return scores.softmax(-1) @ value

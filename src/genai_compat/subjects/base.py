@@ -1,0 +1,79 @@
+"""What every kind of model shares."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import msgspec
+
+from genai_compat.compare import evidence
+from genai_compat.compare.margins import margin_for
+from genai_compat.compare.outputs import Output, Reference, Row
+from genai_compat.compare.wwb import Answer, Score, letter_counts, score
+from genai_compat.models.recipe import Recipe
+from genai_compat.stages.backends import Backend
+from genai_compat.stages.lab import Lab
+
+
+class Request(Protocol):
+    @property
+    def reference_function(self) -> str: ...
+
+    def reference_arguments(self) -> Mapping[str, object]: ...
+
+
+@dataclass(frozen=True)
+class Subject:
+    recipe: Recipe
+    lab: Lab
+
+    @property
+    def checkpoint(self) -> Path:
+        return self.lab.artifacts.checkpoint(self.recipe)
+
+    @property
+    def export(self) -> Path:
+        return self.lab.artifacts.export(self.recipe)
+
+    def _refer(self, function: str, /, **request: object) -> Any:
+        return self.lab.artifacts.reference(self.recipe, function, **request)
+
+    def _run(self, backend: Backend, function: str, /, **request: object) -> Any:
+        return self.lab.runtime.run(self.recipe.kind, self.export, backend, function, **request)
+
+
+class Generator(Subject):
+    """A model that answers with sequences."""
+
+    def reference(self, request: Request) -> Reference:
+        answer = self._refer(request.reference_function, **request.reference_arguments())
+        rows = msgspec.convert(answer, list[Row])
+        evidence.current().references += [f"{row.text} {row.tokens}" for row in rows]
+        return rows
+
+    def scores(self, reference: Reference, output: Output) -> list[Score]:
+        """The WWB metrics of each row: over token ids where GenAI gives them, else over words."""
+        rows = [*reference, *output.rows]
+        has_tokens = any(row.tokens for row in output.rows)
+        texts = [row.text for row in rows]
+        # The text of a random model has no meaning to embed, so its letters stand in.
+        embeddings = (
+            map(letter_counts, texts) if self.recipe.is_tiny else self.lab.judge.embed(texts)
+        )
+        answers = [
+            Answer(row.text, row.tokens if has_tokens else row.text.split(), embedding)
+            for row, embedding in zip(rows, embeddings, strict=True)
+        ]
+        pairs = zip(answers[: len(reference)], answers[len(reference) :], strict=True)
+        return [score(expected, actual) for expected, actual in pairs]
+
+    def _output(self, request: Request, backend: Backend, answer: object, **extras: Any) -> Output:
+        def second_opinion() -> Reference:
+            rows = self.lab.artifacts.second_opinion(
+                self.recipe, request.reference_function, **request.reference_arguments()
+            )
+            return msgspec.convert(rows, list[Row])
+
+        margin = margin_for(self.lab.runtime.properties(backend))
+        return Output(msgspec.convert(answer, list[Row]), margin, second_opinion, **extras)

@@ -1,0 +1,29 @@
+import pytest
+
+from genai_compat.compare import assert_differs, assert_same_text
+from genai_compat.models.real import SMOLLM2
+from genai_compat.models.tiny_llms import ARCHITECTURES, LLAMA
+from genai_compat.stages.backends import ATTENTION_BACKENDS
+from genai_compat.subjects import ChatRequest
+
+TURNS = ("My name is Ada.", "Name a fruit.", "What is my name?")
+CHAT = ChatRequest(*TURNS, max_new_tokens=10)
+
+
+@pytest.mark.models(*ARCHITECTURES, SMOLLM2)
+@pytest.mark.parametrize("backend", ATTENTION_BACKENDS, ids=str)
+def test_three_turns(llm, backend):
+    assert_same_text(llm.reference(CHAT), llm.genai_chat(CHAT, backend))
+
+
+@pytest.mark.models(LLAMA, SMOLLM2)
+def test_system_prompt(llm):
+    request = ChatRequest(TURNS[0], system="You are a pirate. Talk like one.", max_new_tokens=10)
+    assert_differs(llm.reference(CHAT)[:1], llm.reference(request))
+    assert_same_text(llm.reference(request), llm.genai_chat(request))
+
+
+@pytest.mark.models(LLAMA, SMOLLM2)
+@pytest.mark.requires("openvino-genai>=2025.4", reason="ChatHistory came with 2025.4")
+def test_chat_history(llm):
+    assert_same_text(llm.reference(CHAT), llm.genai_chat_history(CHAT))

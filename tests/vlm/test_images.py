@@ -1,0 +1,44 @@
+import pytest
+
+from genai_compat.compare import assert_differs, assert_same_text
+from genai_compat.models.tiny_vlms import VLMS
+from genai_compat.samples.pictures import picture
+from genai_compat.stages.backends import ATTENTION_BACKENDS
+from genai_compat.subjects import Turn, VisionRequest
+
+pytestmark = [
+    pytest.mark.models(*VLMS),
+    pytest.mark.parametrize("backend", ATTENTION_BACKENDS, ids=str),
+]
+
+
+def about(*images):
+    return VisionRequest(Turn("What is this?", images), max_new_tokens=16)
+
+
+def test_no_image(vlm, backend):
+    assert_same_text(vlm.reference(about()), vlm.genai(about(), backend))
+
+
+def test_one_image(vlm, backend):
+    request = about(picture(1))
+    assert_differs(vlm.reference(about(picture(2))), vlm.reference(request))
+    assert_same_text(vlm.reference(request), vlm.genai(request, backend))
+
+
+def test_two_images_in_order(vlm, backend):
+    request = about(picture(1), picture(2))
+    assert_differs(vlm.reference(about(picture(2), picture(1))), vlm.reference(request))
+    assert_same_text(vlm.reference(request), vlm.genai(request, backend))
+
+
+@pytest.mark.parametrize("size", [(96, 96), (61, 90), (150, 41)], ids=["larger", "wide", "tall"])
+def test_resized_image(vlm, backend, size):
+    request = about(picture(3, *size))
+    assert_same_text(vlm.reference(request), vlm.genai(request, backend))
+
+
+def test_chat(vlm, backend):
+    turns = Turn("What is this?", [picture(1)]), Turn("Why?"), Turn("And this?", [picture(2)])
+    request = VisionRequest(*turns, max_new_tokens=8)
+    assert_same_text(vlm.reference(request), vlm.genai(request, backend))

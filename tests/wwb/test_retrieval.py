@@ -1,0 +1,32 @@
+import pytest
+
+from genai_compat.compare import assert_close, assert_equal
+from genai_compat.models.real import MINILM, MINILM_RERANKER
+from genai_compat.results.format import Fault
+from genai_compat.samples.questions import QUESTIONS
+
+TEXTS = list(QUESTIONS)
+PASSAGES = [
+    "Rivers flow, while lakes stand still.",
+    "Air scatters blue light more than red, so the sky looks blue.",
+    "The sky was grey all day.",
+    "Blue is a colour of the sky.",
+]
+TOLERANCE = 1e-5
+
+
+@pytest.mark.models(MINILM)
+@pytest.mark.requires("openvino-genai>=2025.2", reason="the pipeline came with 2025.2")
+@pytest.mark.parametrize("pooling", ["MEAN", "CLS"])
+def test_embeddings(encoder, pooling):
+    expected = encoder.reference_embeddings(TEXTS, pooling)
+    assert_close(expected, encoder.genai_embeddings(TEXTS, pooling), TOLERANCE)
+
+
+@pytest.mark.models(MINILM_RERANKER)
+def test_reranking(encoder):
+    relevance = encoder.reference_relevance(QUESTIONS[0], PASSAGES)
+    order, scores = zip(*encoder.genai_ranking(QUESTIONS[0], PASSAGES), strict=True)
+    expected = sorted(range(len(PASSAGES)), key=lambda index: -relevance[index])
+    assert_equal(expected, order, Fault.UNDETERMINED)
+    assert_close([relevance[index] for index in order], scores, TOLERANCE)
