@@ -146,10 +146,14 @@ def test_drift_shows_where_both_sides_changed_together(tmp_path):
         return result(version, record("spaces", model="smollm2", reference=reference), **fields)
 
     right, wrong = "[81, 256, 33]", "[81, 216, 216, 33]"
+    cut = ReferenceSummary(digest="cut short", excerpt="[81")
     runs = saved(
         tmp_path,
         spaces("5.0.0", right),
         spaces("5.1.0", None),
+        result(
+            "5.1.1", record("spaces", "crash", model="smollm2", stage=Stage.LOAD, reference=cut)
+        ),
         spaces("5.2.0", right),
         spaces("5.0.0", "[1]", overrides={"with": "tokenizers==1"}),
         spaces("5.3.0", wrong),

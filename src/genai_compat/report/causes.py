@@ -33,7 +33,7 @@ class Cause:
     @property
     def summary(self) -> str:
         test = self.example[1]
-        return clipped(test.known_issue or gist(test.message))
+        return clipped(": ".join(filter(None, [test.known_issue, gist(test.message)])))
 
     @property
     def runs(self) -> list[Run]:

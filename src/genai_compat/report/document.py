@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from genai_compat.redaction import redact
 from genai_compat.report.squares import Square, State
-from genai_compat.results.runs import Run
+from genai_compat.results.runs import Run, version_order
 
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
@@ -97,15 +97,25 @@ def spans(chosen: Iterable[str], order: Iterable[str], limit: int = sys.maxsize)
 
 
 class Places:
-    """Names a set of runs in a few words."""
+    """Names some of a report's runs in a few words."""
 
-    def __init__(self, runs: Iterable[Run]) -> None:
-        self._cells = list(dict.fromkeys(run.short_cell for run in runs))
+    def __init__(self, runs: Sequence[Run]) -> None:
+        by_runtime = grouped(runs, lambda run: run.result.runtime)
+        self._runtimes = sorted(filter(None, by_runtime), key=version_order)
+        self._cells = {
+            runtime: list(dict.fromkeys(run.short_cell for run in group))
+            for runtime, group in by_runtime.items()
+        }
 
     def __call__(self, runs: Iterable[Run]) -> str:
-        groups = grouped(dict.fromkeys(runs), lambda run: run.qualifier)
-        places = (
-            spans((run.short_cell for run in group), self._cells, limit=4) + qualifier
-            for qualifier, group in groups.items()
+        # Runtimes on which the same cells are meant share one phrase.
+        phrases = defaultdict(list)
+        by_runtime = grouped(dict.fromkeys(runs), lambda run: (run.result.runtime, run.scope))
+        for (runtime, scope), group in by_runtime.items():
+            cells = spans((run.short_cell for run in group), self._cells[runtime], limit=4)
+            phrases[cells, scope, runtime is None].append(runtime or "")
+        words = (
+            cells + ("" if own else f" on {spans(runtimes, self._runtimes)}") + scope
+            for (cells, scope, own), runtimes in phrases.items()
         )
-        return clipped(listed(places, separator="; "))
+        return clipped(listed(words, separator="; "))

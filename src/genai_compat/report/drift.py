@@ -27,16 +27,22 @@ def drifts(runs: Sequence[Run]) -> Iterator[Drift]:
     """Each test is set against the nearest earlier cell in which it has a reference."""
     latest: dict[str, tuple[str, ReferenceSummary]] = {}
     # A narrowed run has the cell's references; an overridden one may not.
-    declared = (run for run in runs if not run.result.overrides)
+    declared = (run for run in runs if not (run.result.overrides or run.result.runtime))
     for cell, group in grouped(declared, lambda run: run.short_cell).items():
-        # The first run of a cell is its full run on its own GenAI, and overwrites the others.
-        tests = {t.id: t for run in reversed(group) for t in run.result.tests if t.reference}
+        # The first run of a cell is its full run, and overwrites the others.
+        records = (test for run in reversed(group) for test in run.result.tests)
+        tests = {test.id: test for test in records if _has_whole_reference(test)}
         for test in tests.values():
             assert test.reference is not None
             earlier, before = latest.get(test.id, (cell, test.reference))
             if before.digest != test.reference.digest:
                 yield Drift(test, (earlier, cell), before, test.reference)
             latest[test.id] = cell, test.reference
+
+
+def _has_whole_reference(test: Record) -> bool:
+    """A test that stopped at a stage may have asked for only some of its references."""
+    return test.reference is not None and test.stage is None
 
 
 def reference_drift(runs: Sequence[Run]) -> Table:

@@ -59,13 +59,8 @@ class Run:
         return f" ({', '.join(parts)})" if parts else ""
 
     @property
-    def qualifier(self) -> str:
-        """All of the run's name but its cell."""
-        return (f" on {self.result.runtime}" if self.result.runtime else "") + self.scope
-
-    @property
     def name(self) -> str:
-        return self.result.cell + self.qualifier
+        return " on ".join(filter(None, self.slot)) + self.scope
 
 
 def version_order(text: str) -> tuple[bool, Version, str]:

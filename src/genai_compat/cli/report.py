@@ -1,0 +1,61 @@
+"""`genai-compat report`"""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from genai_compat.cli.options import Every, MatrixFile, Tags
+from genai_compat.cli.output import OutFile, console_for, deliver
+from genai_compat.matrix.declared import load_matrix
+from genai_compat.matrix.selection import declared_targets
+from genai_compat.report import annotations, html, markdown, terminal
+from genai_compat.report.overview import overall_status, overview
+from genai_compat.results.runs import Run, read_runs, require_some, with_missing
+
+
+class Format(StrEnum):
+    TERMINAL = "terminal"
+    MARKDOWN = "markdown"
+    HTML = "html"
+    ANNOTATIONS = "annotations"
+
+
+def command(
+    source: Annotated[Path, Argument(metavar="DIR", help="A folder of result files, or one file.")],
+    form: Annotated[Format, Option("--format", case_sensitive=False)] = Format.TERMINAL,
+    out: OutFile = None,
+    every: Every = False,
+    tags: Tags = None,
+    matrix: MatrixFile = None,
+) -> int:
+    """Show results as grids, with failures grouped by cause.
+
+    --all, --tag and --matrix say which cells are expected: one without a full result is missing.
+    The exit status is that of the runs, or 3 where a cell is missing.
+    """
+    awaited = _awaited(matrix, tags or (), every=every) if every or tags or matrix else ()
+    runs = require_some(with_missing(read_runs(source), awaited), source)
+    deliver(_rendered(runs, form, out), out)
+    return overall_status(runs)
+
+
+def _awaited(matrix: Path | None, tags: Sequence[str], *, every: bool) -> Iterator[Run]:
+    for target in declared_targets(load_matrix(matrix), tags, every=every or not tags):
+        cell = target.cell
+        for runtime in target.runtimes:
+            yield Run.awaited(cell.name, cell.mix.transformers, runtime.name if runtime else None)
+
+
+def _rendered(runs: Sequence[Run], form: Format, out: Path | None) -> str:
+    match form:
+        case Format.TERMINAL:
+            return terminal.render(overview(runs), console_for(out))
+        case Format.MARKDOWN:
+            return markdown.render(overview(runs))
+        case Format.HTML:
+            return html.render(overview(runs), runs)
+        case Format.ANNOTATIONS:
+            return annotations.render(runs)
