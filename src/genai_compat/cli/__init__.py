@@ -8,6 +8,8 @@ COMMANDS = {
     "run": Command("run", "Run the suite in declared or ad hoc cells."),
     "list": Command("list_cells", "Show the declared cells."),
     "lock": Command("lock", "Write or check the locks of the matrix."),
+    "update": Command("update", "Add new releases to the matrix."),
+    "cache": Command("cache", "Show the cache's size, or prune it."),
     "report": Command("report", "Show results as grids, with failures grouped by cause."),
     "diff": Command("diff", "Show what changed between two sets of results."),
 }

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from genai_compat.cli.options import CellOptions
 from genai_compat.environments.building import build
+from genai_compat.environments.cache import enforce_limit, size_limit
 from genai_compat.environments.leases import lease
 from genai_compat.environments.scheduling import run_targets
 from genai_compat.environments.suite import Run, Settings
@@ -84,12 +85,13 @@ def command(
 ) -> int:
     """Run the suite in declared or ad hoc cells."""
     try:
-        settings, choice = suite.settings(cell), cell.choice()
+        settings, choice, limit = suite.settings(cell), cell.choice(), size_limit()
         with lease():
             targets = find_targets(choice)
             if install_only:
                 return _install(targets)
             runs = _run(targets, settings, jobs, choice.matrix)
+            enforce_limit(limit)
     except (CompatError, OSError) as error:
         if not git_bisect:
             raise

@@ -118,11 +118,9 @@ def _undeclared(matrix: Matrix, wanted: Wanted) -> Cell:
         ("genai", mix.genai, usual.genai),
     )
     overrides = {option: ours for option, ours, theirs in changes if ours != theirs}
-    arguments = [*matrix.arguments, "--transformers", transformers]
-    if overrides:
-        arguments += ["--optimum-intel", mix.optimum_intel, "--genai", mix.genai]
+    arguments = matrix.arguments + (mix.arguments if overrides else mix.arguments[:2])
     spec = mix.spec(cell_name(transformers))
-    return Cell(mix=mix, spec=spec, arguments=tuple(arguments), overrides=overrides)
+    return Cell(mix=mix, spec=spec, arguments=arguments, overrides=overrides)
 
 
 def _transformers(matrix: Matrix, wanted: Wanted) -> str:

@@ -31,6 +31,14 @@ class Mix(Struct, frozen=True, kw_only=True):
     date: datetime.date
     requirements: tuple[str, ...] = ()
 
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return (
+            *("--transformers", self.transformers),
+            *("--optimum-intel", self.optimum_intel),
+            *("--genai", self.genai),
+        )
+
     def spec(self, name: str, lock_file: Path | None = None) -> Spec:
         pins = (
             f"{TRANSFORMERS}=={self.transformers}",

@@ -85,7 +85,7 @@ def load_matrix(path: Path | None = None) -> Matrix:
     """A matrix file with the runtimes.toml beside it, or else with the bundled runtimes."""
     arguments = (f"--matrix={path}",) if path else ()
     path = (path or CELLS_FILE).absolute()
-    cells = [replace(cell, arguments=(*arguments, *cell.arguments)) for cell in _cells(path)]
+    cells = _cells(path)
     beside = runtimes_file(path)
     declared = read_toml(beside or RUNTIMES_FILE, RuntimesFile)
     runtimes = _runtimes(declared, beside or RUNTIMES_FILE, _locks(path if beside else CELLS_FILE))
@@ -94,13 +94,15 @@ def load_matrix(path: Path | None = None) -> Matrix:
         for number, entry in enumerate(declared.exporters if beside else (), 1)
     ]
     _refuse_repeats((cell.name for cell in grid), f"{beside}")
-    tagged = {cell.name: cell for cell in grid}
+    # An exporter that is a declared cell takes that cell's place.
+    every = list({cell.name: cell for cell in (*cells, *grid)}.values())
+    every = [replace(cell, arguments=arguments + cell.arguments) for cell in every]
     return Matrix(
         path=path,
         locks=_locks(path),
         arguments=arguments,
-        cells=tuple(tagged.pop(cell.name, cell) for cell in cells),
-        exporters=tuple(tagged.values()),
+        cells=tuple(every[: len(cells)]),
+        exporters=tuple(every[len(cells) :]),
         runtimes=runtimes,
     )
 
@@ -247,6 +249,6 @@ def _exporter(entry: ExporterEntry, cells: Sequence[Cell], place: str, locks: Pa
     return Cell(
         mix=mix,
         spec=mix.spec(name, lock_file(locks, name)),
-        arguments=(*cell.arguments, "--optimum-intel", mix.optimum_intel, "--genai", mix.genai),
+        arguments=mix.arguments,
         tags=frozenset({GRID}),
     )

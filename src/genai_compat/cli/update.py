@@ -1,0 +1,42 @@
+"""`genai-compat update`"""
+
+import datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from genai_compat.cli.options import MatrixFile
+from genai_compat.environments.trials import adopt
+from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
+from genai_compat.matrix.declared import load_matrix
+from genai_compat.matrix.proposals import proposals
+from genai_compat.paths import PACKAGE
+
+
+def command(
+    matrix: MatrixFile = None,
+    cooling_off: Annotated[
+        int,
+        Option("--cooling-off", metavar="DAYS", min=0, max=3650, help="Pass over newer releases."),
+    ] = 7,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only list what would be tried.")] = False,
+    out: Annotated[
+        Path, Option("--out", metavar="DIR", file_okay=False, help="Where the trials' results go.")
+    ] = Path("results/update"),
+) -> ExitStatus:
+    """Add new releases to the matrix, where the cells that they change pass."""
+    declared = load_matrix(matrix)
+    if declared.path.is_relative_to(PACKAGE) and not dry_run:
+        raise BadInput("The installed matrix cannot be edited. Use a checkout, or --matrix FILE.")
+    day = datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(days=cooling_off)
+    status, found = ExitStatus.OK, list(proposals(declared, day))
+    for proposal in found:
+        try:
+            verdict = "new" if dry_run else adopt(proposal, declared.path, out)
+        except CouldNotTest as error:
+            status, verdict = error.status, f"could not be tested. {error}"
+        print(f"{proposal.title}: {verdict}", flush=True)
+    if not found:
+        print("The matrix is up to date.")
+    return status

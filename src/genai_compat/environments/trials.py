@@ -1,0 +1,69 @@
+"""Tries a proposed edit of the matrix, and makes it only if the cells that it changes pass."""
+
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from genai_compat.environments.leases import lease
+from genai_compat.environments.resolution import lock_of, write_locks
+from genai_compat.environments.suite import Settings, run_suite
+from genai_compat.environments.uv import Unresolvable
+from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
+from genai_compat.files import write_atomically
+from genai_compat.matrix.cells import Cell, Matrix
+from genai_compat.matrix.declared import load_matrix, runtimes_file
+from genai_compat.matrix.proposals import Proposal
+from genai_compat.matrix.spec import Spec
+from genai_compat.results.verdict import could_not_test
+
+
+def adopt(proposal: Proposal, path: Path, out: Path) -> str:
+    """Returns what became of the proposal."""
+    refusal = ""
+    for text in dict.fromkeys(proposal.texts()):
+        try:
+            refusal = _objection(load_matrix(path), _edited(path, proposal.path, text), out)
+        except (BadInput, Unresolvable) as error:
+            refusal = str(error)
+        if not refusal:
+            write_atomically(proposal.path, text)
+            write_locks(load_matrix(path))
+            return "added"
+    return f"left out. {refusal}"
+
+
+def _edited(path: Path, changed: Path, text: str) -> Matrix:
+    with lease() as scratch:
+        for file in filter(None, (path, runtimes_file(path))):
+            shutil.copy(file, scratch)
+        write_atomically(scratch / changed.name, text)
+        return load_matrix(scratch / path.name)
+
+
+def _unlocked(spec: Spec) -> Spec:
+    return replace(spec, lock_file=None)
+
+
+def _objection(old: Matrix, new: Matrix, out: Path) -> str:
+    """Declared ranges mislead. So all must resolve, then pass the quick tier, then pass whole."""
+    changed = set(map(_unlocked, new.specs)) - set(map(_unlocked, old.specs))
+    for spec in changed:
+        lock_of(spec)
+    cells = [_on_trial(cell, old) for cell in new.cells if _unlocked(cell.spec) in changed]
+    for quick in (True, False):
+        for cell in cells:
+            run = run_suite(cell, None, Settings(out=out, quick=quick))
+            if run.status is ExitStatus.OK:
+                continue
+            if run.result is None or any(map(could_not_test, run.result.tests)):
+                raise CouldNotTest(run.problem or f"See {run.path}.")
+            return f"{cell.name} does not pass: see {run.path}."
+    return ""
+
+
+def _on_trial(cell: Cell, old: Matrix) -> Cell:
+    """The overrides keep a trial from being counted as the declared cell."""
+    overrides = {"optimum-intel": cell.mix.optimum_intel, "genai": cell.mix.genai}
+    arguments = old.arguments + cell.mix.arguments
+    return replace(cell, spec=_unlocked(cell.spec), overrides=overrides, arguments=arguments)
