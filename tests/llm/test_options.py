@@ -9,7 +9,7 @@ from genai_compat.subjects import TextRequest
 
 pytestmark = pytest.mark.models(LLAMA, SMOLLM2)
 
-PLAIN = TextRequest("the cat sat on the mat, the cat sat on the", max_new_tokens=16)
+PLAIN = TextRequest("A cat and a dog met a cow. Then", max_new_tokens=16)
 
 
 @pytest.mark.parametrize("penalty", [0.6, 1.8])

@@ -4,7 +4,7 @@ import pytest
 
 from genai_compat.compare import assert_differs, assert_same_text, assert_same_tokens
 from genai_compat.models.real import SMOLLM2
-from genai_compat.models.tiny_llms import LLAMA
+from genai_compat.models.tiny_llms import LLAMA, LLAMA_TERSE
 from genai_compat.subjects import TextRequest
 
 pytestmark = pytest.mark.models(LLAMA, SMOLLM2)
@@ -34,12 +34,14 @@ def test_max_length_counts_the_prompt(llm):
     assert_same_tokens(llm.reference(request), llm.genai(request))
 
 
+@pytest.mark.models(LLAMA_TERSE, SMOLLM2)
 def test_end_of_sequence(llm):
     (row,) = reference = llm.reference(ENDS)
     assert row.tokens[-1] in row.end_tokens
     assert_same_tokens(reference, llm.genai(ENDS))
 
 
+@pytest.mark.models(LLAMA_TERSE, SMOLLM2)
 def test_ignore_eos(llm):
     request = ENDS.but(ignore_eos=True)
     assert_differs(llm.reference(ENDS), llm.reference(request))

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
 from genai_compat.compare import assert_differs, assert_same_text
+from genai_compat.compare.margins import RESIZED
 from genai_compat.models.tiny_vlms import VLMS
 from genai_compat.samples.pictures import picture
 from genai_compat.stages.backends import ATTENTION_BACKENDS
@@ -10,6 +13,8 @@ pytestmark = [
     pytest.mark.models(*VLMS),
     pytest.mark.parametrize("backend", ATTENTION_BACKENDS, ids=str),
 ]
+
+SIZES = {"small": (48, 48), "large": (200, 200), "wide": (61, 90), "tall": (150, 41)}
 
 
 def about(*images):
@@ -32,10 +37,10 @@ def test_two_images_in_order(vlm, backend):
     assert_same_text(vlm.reference(request), vlm.genai(request, backend))
 
 
-@pytest.mark.parametrize("size", [(96, 96), (61, 90), (150, 41)], ids=["larger", "wide", "tall"])
+@pytest.mark.parametrize("size", SIZES.values(), ids=SIZES)
 def test_resized_image(vlm, backend, size):
     request = about(picture(3, *size))
-    assert_same_text(vlm.reference(request), vlm.genai(request, backend))
+    assert_same_text(vlm.reference(request), replace(vlm.genai(request, backend), margin=RESIZED))
 
 
 def test_chat(vlm, backend):

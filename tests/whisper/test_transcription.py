@@ -53,8 +53,8 @@ def test_translation(whisper):
 @pytest.mark.models(WHISPER_RANDOM, WHISPER_TINY)
 @pytest.mark.requires("openvino-genai>=2025.1", reason="Whisper got beam search in 2025.1")
 def test_beams(whisper):
-    request = GERMAN.but(num_beams=3)
-    assert_differs(whisper.reference(GERMAN), whisper.reference(request))
+    request = GERMAN.but(task="translate", num_beams=3)
+    assert_differs(whisper.reference(request.but(num_beams=1)), whisper.reference(request))
     assert_same_text(whisper.reference(request), whisper.genai(request))
 
 

@@ -10,9 +10,11 @@ from genai_compat.subjects import ChatRequest, TextRequest
 
 pytestmark = pytest.mark.models(SMOLLM2, SMOLLM2_INT8, SMOLLM2_INT4)
 
+ASKED = "<|im_start|>user\n{}<|im_end|>\n<|im_start|>assistant\n"
+
 
 def test_answers(llm):
-    request = TextRequest(*(f"Question: {question}\nAnswer:" for question in QUESTIONS))
+    request = TextRequest(*map(ASKED.format, QUESTIONS), max_new_tokens=20)
     scores = llm.scores(llm.reference(request), llm.genai(request, DEFAULT_PRECISION))
     assert_within(scores, THRESHOLDS[llm.recipe.weight_format])
 

@@ -28,12 +28,13 @@ def _details(difference: Difference | None) -> list[str]:
 
 
 def locate(reference: Reference, output: Output) -> Fault:
-    """The export is at fault if optimum, on the same export, differs from PyTorch too."""
+    """Whose side optimum takes on the same export: PyTorch's, GenAI's, or neither."""
     if output.second_opinion is None:
         return Fault.UNDETERMINED
     try:
         second = output.second_opinion()
     except StageFailure:
         return Fault.UNDETERMINED
-    agrees = [row.tokens for row in second] == [row.tokens for row in reference]
-    return Fault.RUNTIME if agrees else Fault.EXPORT
+    if [row.tokens for row in second] == [row.tokens for row in reference]:
+        return Fault.RUNTIME
+    return Fault.EXPORT if [row.text for row in second] == output.texts else Fault.UNDETERMINED

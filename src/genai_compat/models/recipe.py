@@ -42,11 +42,11 @@ class Local:
 
 @dataclass(frozen=True)
 class Tiny:
-    """JSON files by name. The weights are random, and the same in every cell."""
+    """Files by name, as JSON data or as text. The weights are random, and the same in every cell."""
 
     files: dict[str, Any]
-    quiet_tokens: tuple[int, ...]
-    """Tokens that the model is not to generate, because decoding would hide them."""
+    token_scales: tuple[tuple[int, float], ...]
+    """Factors on the weights of some tokens, which make them rare or common."""
 
 
 @dataclass(frozen=True)

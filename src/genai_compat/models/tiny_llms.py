@@ -33,14 +33,17 @@ def token_ids(vocabulary: Vocabulary) -> dict[str, int]:
     return {"pad_token_id": ids[PAD], "bos_token_id": ids[START], "eos_token_id": ids[END]}
 
 
-def tiny_llm(model_type: str, config: dict[str, Any], *limits: Limit) -> Recipe:
+def _files(model_type: str, config: dict[str, Any]) -> dict[str, Any]:
     ids = token_ids(_VOCABULARY)
-    files = {
+    return {
         "config.json": {"model_type": model_type, "vocab_size": len(_VOCABULARY), **ids, **config},
         "generation_config.json": ids,
         **_VOCABULARY.files(pad_token=PAD, eos_token=END, chat_template=_CHAT_TEMPLATE),
     }
-    checkpoint = Tiny(files, _VOCABULARY.special_ids(but=[END]))
+
+
+def tiny_llm(model_type: str, config: dict[str, Any], *limits: Limit) -> Recipe:
+    checkpoint = Tiny(_files(model_type, config), _VOCABULARY.quiet_specials())
     return Recipe(model_type.replace("_", "-"), Kind.LLM, checkpoint, limits)
 
 
@@ -63,6 +66,9 @@ ARCHITECTURES = (
     tiny_llm("mixtral", GROUPED | {"num_local_experts": 4, "num_experts_per_tok": 2}),
 )
 
+# The others never end an answer. This one does so every few tokens.
+_LOUD_END = (*_VOCABULARY.quiet_specials(), (_VOCABULARY.ids[END], 20.0))
+LLAMA_TERSE = LLAMA.variant("terse", checkpoint=Tiny(_files("llama", GROUPED), _LOUD_END))
 LLAMA_WITH_LORA = LLAMA.variant("lora", checkpoint=Adapted(LLAMA, rank=4))
 LLAMA_EAGER = tiny_llm("llama", GROUPED | {"num_key_value_heads": 4}).variant(
     "eager", attention="eager"

@@ -6,8 +6,8 @@ from genai_compat.models.recipe import Kind, Limit, Recipe, Tiny, since
 from genai_compat.models.tiny_llms import END, GEMMA_SHAPE, GROUPED, PAD, START, token_ids
 from genai_compat.models.vocabulary import Vocabulary
 
-IMAGE_SIZE = 64
-"""Every model here takes a square image of this size without resizing it."""
+IMAGE_SIZE = 128
+"""Every model here takes a square image of this size whole, or as whole tiles."""
 
 _NORMALISATION = {"image_mean": [0.48, 0.46, 0.41], "image_std": [0.27, 0.26, 0.28]}
 _TOWER = {
@@ -15,7 +15,6 @@ _TOWER = {
     "intermediate_size": 48,
     "num_hidden_layers": 2,
     "num_attention_heads": 2,
-    "image_size": IMAGE_SIZE,
     "patch_size": 16,
 }
 
@@ -51,21 +50,23 @@ def _recipe(
         **vocabulary.files(pad_token=PAD, eos_token=END, **tokenizer, **processor_class),
     }
     name = config["model_type"].replace("_", "-")
-    return Recipe(name, Kind.VLM, Tiny(files, vocabulary.special_ids()), limits)
+    return Recipe(name, Kind.VLM, Tiny(files, vocabulary.quiet_specials()), limits)
 
 
 def _text(vocabulary: Vocabulary, shape: dict[str, Any]) -> dict[str, Any]:
     return shape | token_ids(vocabulary) | {"vocab_size": len(vocabulary)}
 
 
-def _llava(model_type: str, image_processor: str, processor: str, **tiling: object) -> Recipe:
+def _llava(
+    model_type: str, image_processor: str, processor: str, size: int, **tiling: object
+) -> Recipe:
     vocabulary = Vocabulary(PAD, START, END, "<image>")
     config = {
         "model_type": model_type,
         "text_config": _text(vocabulary, GROUPED) | {"model_type": "llama"},
-        "vision_config": _TOWER | {"model_type": "clip_vision_model"},
+        "vision_config": _TOWER | {"model_type": "clip_vision_model", "image_size": size},
         "image_token_index": vocabulary.ids["<image>"],
-        "image_seq_length": 16,
+        "image_seq_length": (size // 16) ** 2,
         "pad_token_id": vocabulary.ids[PAD],
         "tie_word_embeddings": False,
         **tiling,
@@ -73,8 +74,8 @@ def _llava(model_type: str, image_processor: str, processor: str, **tiling: obje
     preprocessor = {
         "image_processor_type": image_processor,
         "processor_class": processor,
-        "size": {"shortest_edge": IMAGE_SIZE},
-        "crop_size": {"height": IMAGE_SIZE, "width": IMAGE_SIZE},
+        "size": {"shortest_edge": size},
+        "crop_size": {"height": size, "width": size},
         **tiling,
     }
     expansion = {
@@ -133,7 +134,8 @@ def _gemma3() -> Recipe:
     config = {
         "model_type": "gemma3",
         "text_config": _text(vocabulary, GEMMA_SHAPE) | text,
-        "vision_config": _TOWER | {"model_type": "siglip_vision_model", "vision_use_head": False},
+        "vision_config": _TOWER
+        | {"model_type": "siglip_vision_model", "image_size": IMAGE_SIZE, "vision_use_head": False},
         "mm_tokens_per_image": 4,
         **{f"{name}_index": vocabulary.ids[token] for name, token in marks.items()},
     }
@@ -150,11 +152,12 @@ def _gemma3() -> Recipe:
 
 _QWEN_TOWER = {"hidden_size": 32, "intermediate_size": 48, "out_hidden_size": 64}
 
-LLAVA = _llava("llava", "CLIPImageProcessor", "LlavaProcessor")
+LLAVA = _llava("llava", "CLIPImageProcessor", "LlavaProcessor", IMAGE_SIZE)
 LLAVA_NEXT = _llava(
     "llava_next",
     "LlavaNextImageProcessor",
     "LlavaNextProcessor",
+    IMAGE_SIZE // 2,
     image_grid_pinpoints=[[64, 128], [128, 64], [128, 128]],
 )
 QWEN2_VL = _qwen(

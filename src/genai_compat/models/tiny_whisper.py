@@ -56,4 +56,4 @@ _FILES = {
     ),
 }
 
-WHISPER_RANDOM = Recipe("whisper-random", Kind.WHISPER, Tiny(_FILES, _VOCABULARY.special_ids()))
+WHISPER_RANDOM = Recipe("whisper-random", Kind.WHISPER, Tiny(_FILES, _VOCABULARY.quiet_specials()))

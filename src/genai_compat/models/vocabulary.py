@@ -3,7 +3,6 @@
 Random bytes would decode to U+FFFD, which hides differences wherever GenAI returns only text.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 # As byte-level BPE spells them: "Ġ" is a space and "Ċ" a newline.
@@ -21,8 +20,12 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def special_ids(self, but: Sequence[str] = ()) -> tuple[int, ...]:
-        return tuple(self.ids[token] for token in self._special if token not in but)
+    def special_ids(self) -> tuple[int, ...]:
+        return tuple(self.ids[token] for token in self._special)
+
+    def quiet_specials(self) -> tuple[tuple[int, float], ...]:
+        """Scales that keep special tokens out of answers: they would end them, or not show."""
+        return tuple((token, 0.1) for token in self.special_ids())
 
     def files(self, **tokenizer_config: object) -> dict[str, Any]:
         flags = {"single_word": False, "lstrip": False, "rstrip": False, "normalized": False}
@@ -40,6 +43,8 @@ class Vocabulary:
                 "decoder": _BYTE_LEVEL,
                 "model": {"type": "BPE", "vocab": self.ids, "merges": _MERGES},
             },
+            "vocab.json": self.ids,
+            "merges.txt": "\n".join(["#version: 0.2", *_MERGES, ""]),
             "tokenizer_config.json": {
                 "tokenizer_class": "PreTrainedTokenizerFast",
                 "model_input_names": ["input_ids", "attention_mask"],

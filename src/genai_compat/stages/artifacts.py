@@ -35,7 +35,7 @@ class Artifacts:
                 return self._once(repr(pinned), lambda: hub.download(pinned))
             case Tiny() as tiny:
                 function = "hf_checkpoint.build"
-                content = {"files": tiny.files, "quiet_tokens": tiny.quiet_tokens}
+                content = {"files": tiny.files, "token_scales": tiny.token_scales}
                 return self._folder("checkpoints", recipe, function, kind=recipe.kind, **content)
             case Adapted(base=base, rank=rank):
                 function = "hf_checkpoint.merge_adapter"
@@ -159,8 +159,8 @@ def _identity(recipe: Recipe) -> object:
             content = fingerprints.folder_state(Path(folder))
         case Hub(repository=repository, revision=revision):
             content = [repository, revision]
-        case Tiny(files=files, quiet_tokens=quiet):
-            content = [files, quiet, fingerprints.code("hf_checkpoint")]
+        case Tiny(files=files, token_scales=scales):
+            content = [files, scales, fingerprints.code("hf_checkpoint")]
         case Adapted(base=base, rank=rank):
             content = [_identity(base), rank]
     return [recipe.kind, recipe.trust_remote_code, content]

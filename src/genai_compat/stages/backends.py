@@ -55,14 +55,11 @@ def with_adapter(backend: Backend, adapter_file: str) -> Backend:
     return Backend(f"{backend}-lora", backend.properties | {"adapter": adapter_file})
 
 
-def _emulated_npu(name: str, **properties: str) -> Backend:
-    emulation = {"NPU_USE_NPUW": "YES", "NPUW_DEVICES": "CPU", "NPUW_ONLINE_PIPELINE": "NONE"}
-    # The emulation takes no precision hint, and gives garbage where the CPU would choose bf16.
-    environment = {"ONEDNN_MAX_CPU_ISA": "AVX2"}
-    return Backend(
-        name, emulation | properties, precision={}, device="NPU", environment=environment
-    )
-
-
-NPU_STATEFUL = _emulated_npu("npu-stateful")
-NPU_STATIC = _emulated_npu("npu-static", STATIC_PIPELINE="YES")
+_ON_THE_CPU = {
+    "NPU_USE_NPUW": "YES",
+    "NPUW_DEVICES": "CPU",
+    "NPUW_ONLINE_PIPELINE": "NONE",
+    "INFERENCE_PRECISION_HINT": "f32",
+}
+NPU_STATEFUL = Backend("npu-stateful", _ON_THE_CPU, device="NPU")
+NPU_STATIC = Backend("npu-static", _ON_THE_CPU | {"STATIC_PIPELINE": "YES"}, device="NPU")

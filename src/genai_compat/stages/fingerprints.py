@@ -1,5 +1,6 @@
 """Digests of everything that can change a stored reference or export."""
 
+import ast
 import hashlib
 import json
 import re
@@ -33,7 +34,8 @@ def libraries(stage: Stage) -> str:
 
 @cache
 def code(function: str) -> str:
-    return digest(sources(function.split(".")[0]))
+    """Of the syntax, so that a new comment costs nobody their exports."""
+    return digest([ast.dump(ast.parse(text)) for text in sources(function.split(".")[0]).values()])
 
 
 def sources(module: str) -> dict[str, str]:

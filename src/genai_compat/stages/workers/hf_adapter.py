@@ -1,6 +1,6 @@
 """Loading with transformers. Every difference between its releases is in this module."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import torch
@@ -17,6 +17,8 @@ _MODEL_CLASSES = {
     "reranker": "AutoModelForSequenceClassification",
 }
 _FLOAT32 = {"dtype" if RELEASE >= (4, 56) else "torch_dtype": torch.float32}
+# The default from 5.0 calls a grouped product that torch 2.8 has on the GPU only.
+_PLAIN_EXPERTS = {"experts_implementation": "eager"} if RELEASE >= (5, 0) else {}
 # The PIL processors: the torchvision ones resize differently, and old releases lack them.
 _PIL_BACKEND = {"backend": "pil"} if RELEASE >= (5, 4) else {"use_fast": False}
 
@@ -32,25 +34,26 @@ class Checkpoint:
         self.kind, self.folder = kind, folder
         self._trust = {"trust_remote_code": trust_remote_code}
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **self._trust)
-        self._model: Any = None
-        self._processor: Any = None
 
-    @property
+    @cached_property
     def model(self) -> Any:
-        if self._model is None:
-            loader = model_class(self.kind)
-            self._model = loader.from_pretrained(self.folder, **_FLOAT32, **self._trust).eval()
-        return self._model
+        options = _FLOAT32 | _PLAIN_EXPERTS | self._trust
+        return model_class(self.kind).from_pretrained(self.folder, **options).eval()
 
-    @property
+    @cached_property
     def processor(self) -> Any:
-        if self._processor is None:
-            self._processor = transformers.AutoProcessor.from_pretrained(self.folder, **self._trust)
-            if self.kind == "vlm":
-                self._processor.image_processor = transformers.AutoImageProcessor.from_pretrained(
-                    self.folder, **_PIL_BACKEND, **self._trust
-                )
-        return self._processor
+        options = _PIL_BACKEND | self._trust
+        images = transformers.AutoImageProcessor.from_pretrained(self.folder, **options)
+        if RELEASE < (4, 43):
+            # These refuse the fields that later releases put in processor_config.json.
+            return getattr(transformers, images._processor_class)(images, self.tokenizer)
+        processor = transformers.AutoProcessor.from_pretrained(self.folder, **self._trust)
+        processor.image_processor = images
+        return processor
+
+    @cached_property
+    def feature_extractor(self) -> Any:
+        return transformers.AutoFeatureExtractor.from_pretrained(self.folder, **self._trust)
 
 
 _checkpoint = lru_cache(maxsize=1)(Checkpoint)

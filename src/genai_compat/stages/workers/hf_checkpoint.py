@@ -14,10 +14,11 @@ from .hf_adapter import model_class
 # With the usual 0.02 a model is blind: a tenfold wrong RoPE base changes none of its tokens.
 _MATRIX_SCALE = 0.3
 _VECTOR_SCALE = 0.1
-_QUIET_SCALE = 0.1
 
 
-def build(output: str, kind: str, files: dict[str, Any], quiet_tokens: list[int]) -> None:
+def build(
+    output: str, kind: str, files: dict[str, Any], token_scales: list[tuple[int, float]]
+) -> None:
     folder = Path(output)
     _write(folder, files)
     config = transformers.AutoConfig.from_pretrained(folder)
@@ -28,8 +29,12 @@ def build(output: str, kind: str, files: dict[str, Any], quiet_tokens: list[int]
     weights = {}
     for name, blank in load_file(folder / "model.safetensors").items():
         weights[name] = _weight(name, blank.shape)
+        # Gemma's norms add one to their weight.
+        if config.model_type.startswith("gemma") and "norm" in name and "vision" not in name:
+            weights[name] -= 1
         if blank.ndim == 2 and len(blank) == vocabulary:
-            weights[name][quiet_tokens] *= _QUIET_SCALE
+            for token, scale in token_scales:
+                weights[name][token] *= scale
     save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
 
 
@@ -51,7 +56,7 @@ def merge_adapter(output: str, source: dict[str, Any], rank: int) -> None:
 
 def _write(folder: Path, files: dict[str, Any]) -> None:
     for name, content in files.items():
-        (folder / name).write_text(json.dumps(content))
+        (folder / name).write_text(content if isinstance(content, str) else json.dumps(content))
 
 
 def _weight(name: str, shape: tuple[int, ...]) -> Any:
@@ -63,5 +68,6 @@ def _weight(name: str, shape: tuple[int, ...]) -> Any:
         # The first layer of a vision tower reads hundreds of pixels at once.
         fan_in = np.prod(shape[1:]) if len(shape) > 2 else 0
         return (noise * (fan_in**-0.5 if fan_in else _MATRIX_SCALE)).astype(np.float32)
-    is_gain = name.endswith("weight")
-    return (noise * _VECTOR_SCALE + is_gain).astype(np.float32)
+    # With gains all positive, a model whose embeddings are tied repeats its last token for ever.
+    gain = np.sign(noise) if name.endswith("weight") else 0
+    return (noise * _VECTOR_SCALE + gain).astype(np.float32)

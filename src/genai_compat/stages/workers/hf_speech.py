@@ -15,7 +15,7 @@ def transcribe(source: dict[str, Any], audio: Any, options: dict[str, Any]) -> l
     drop_legacy_whisper_prompt(model)
     is_long = len(audio) > _WINDOW
     whole = {"truncation": False, "padding": "longest", "return_attention_mask": True}
-    inputs = checkpoint.processor.feature_extractor(
+    inputs = checkpoint.feature_extractor(
         audio, sampling_rate=_SAMPLE_RATE, return_tensors="pt", **(whole if is_long else {})
     )
     arguments = dict(options)

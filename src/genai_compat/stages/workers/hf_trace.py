@@ -44,7 +44,7 @@ def trace(tokenizer: Any, tokens: list[int], spy: ScoreSpy | None) -> list[dict[
         context = tokens[max(0, position - _CONTEXT) : position]
         steps.append(
             {
-                "offset": len(commonprefix([decode(tokenizer, tokens[:position]), text])),
+                "offset": _shared(decode(tokenizer, tokens[:position]), text),
                 "text": tokenizer.decode([token]),
                 "rivals": [
                     {"token": rival, "gap": gap, "text": _added_text(tokenizer, context, rival)}
@@ -57,4 +57,8 @@ def trace(tokenizer: Any, tokens: list[int], spy: ScoreSpy | None) -> list[dict[
 
 def _added_text(tokenizer: Any, context: list[int], token: int) -> str:
     before, after = decode(tokenizer, context), decode(tokenizer, [*context, token])
-    return after[len(commonprefix([before, after])) :]
+    return after[_shared(before, after) :]
+
+
+def _shared(left: str, right: str) -> int:
+    return len(commonprefix([left, right]))  # noqa: RUF071 - these are texts, not paths

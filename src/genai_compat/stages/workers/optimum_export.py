@@ -1,6 +1,7 @@
 """Exporting with optimum-intel. Every difference between its releases is in this module."""
 
 import argparse
+import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,6 +12,10 @@ import transformers
 from optimum.commands.export.openvino import OVExportCommand
 from optimum.exporters.openvino import model_configs
 from optimum.exporters.openvino.convert import export_tokenizer
+
+# The exporter collects garbage four times a model. Walking the imports' objects each time would
+# be two thirds of a tiny export.
+gc.freeze()
 
 
 def export(
@@ -61,8 +66,12 @@ def _without_caps() -> Iterator[None]:
 
 
 def _eager_attention(query: Any, key: Any, value: Any, attn_mask: Any = None, **rest: Any) -> Any:
-    """Attention as separate operations. The exporter overrides a model's own choice of it."""
+    """Attention as separate operations, with its scores capped as in Gemma 2.
+
+    The exporter overrides a model's own choice of attention, and fuses the plain form again.
+    """
     scores = query @ key.transpose(-1, -2) * (rest.get("scale") or query.shape[-1] ** -0.5)
+    scores = (scores / 50).tanh() * 50
     if attn_mask is not None:
         is_additive = attn_mask.is_floating_point()
         scores = scores + attn_mask if is_additive else scores.masked_fill(~attn_mask, -1e9)

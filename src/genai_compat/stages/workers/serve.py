@@ -1,5 +1,6 @@
 """The child's main loop: one JSON call per line in, one JSON reply per line out."""
 
+import gc
 import importlib
 import json
 import os
@@ -16,6 +17,8 @@ def main() -> None:
     # Native libraries print to descriptor 1, which must not corrupt the replies.
     replies = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
+    # Importing torch and transformers makes a million objects, none of them garbage.
+    gc.set_threshold(100_000)
     package = types.ModuleType("workers")
     package.__path__ = [os.path.dirname(__file__)]  # noqa: PTH120 - import paths are strings
     sys.modules["workers"] = package
