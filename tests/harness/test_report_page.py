@@ -1,16 +1,14 @@
 """The HTML report in a real browser."""
 
-import shutil
-
 import pytest
 from playwright.sync_api import expect, sync_playwright
+from programs import program
 from sample_results import AWKWARD, record, result, saved
 
 from genai_compat.report import html
 from genai_compat.report.overview import overview
 from genai_compat.results.format import Difference, Fault
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 WRONG = record(
     "beams",
     "mismatch",
@@ -23,8 +21,7 @@ WRONG = record(
 
 @pytest.fixture(scope="module")
 def browser():
-    # None leaves the choice to Playwright, whose error says how to install a browser.
-    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
+    executable = program("chromium", "google-chrome", "chromium-browser")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable)
 
