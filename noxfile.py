@@ -2,12 +2,15 @@
 # requires-python = ">=3.11"
 # dependencies = [
 #     "filelock",
+#     "jinja2",
 #     "msgspec",
 #     "nox>=2026.12.24",
 #     "packaging>=26.1",
 #     "platformdirs",
 #     "psutil",
 #     "pypi-simple",
+#     "rich",
+#     "tomlkit",
 #     "typer",
 #     "uv>=0.14",
 # ]

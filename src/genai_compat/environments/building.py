@@ -91,7 +91,8 @@ def _intact(folder: Path) -> _Manifest | None:
 
 
 def _create(folder: Path, spec: Spec, lock: str, scratch: Path) -> _Manifest:
-    log.info("Installing %s (the first download of torch takes minutes)", spec.name)
+    slow = " (the first download of torch takes minutes)" if "\ntorch==" in lock else ""
+    log.info("Installing %s%s", spec.name, slow)
     (folder / MANIFEST).unlink(missing_ok=True)
     shutil.rmtree(folder, ignore_errors=True)
     failure = (

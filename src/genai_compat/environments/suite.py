@@ -88,7 +88,7 @@ def run_suite(
         try:
             inside = build(cell.spec)
             beside = build(runtime.spec) if runtime else None
-        except CouldNotTest as error:
+        except (CouldNotTest, OSError) as error:
             return _not_installed(run, order, settings, error)
         options = _plugin_options(settings) + ["--ignore-caps"] * cell.spec.ignore_caps
         options += _order_options(order, inside, beside, scratch)
@@ -150,7 +150,7 @@ def _finished(run: Run, receipt: Path, pytest_status: int) -> Run:
     return replace(run, status=status, result=result, path=path)
 
 
-def _not_installed(run: Run, order: RunOrder, settings: Settings, error: CouldNotTest) -> Run:
+def _not_installed(run: Run, order: RunOrder, settings: Settings, error: Exception) -> Run:
     """The result is unfinished, so that a network fault cannot replace an earlier finding."""
     message = redact(str(error))
     result = Result(

@@ -1,7 +1,6 @@
 """From the CELL options to the cells and runtimes that they mean."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -30,43 +29,46 @@ def find_targets(choice: Choice) -> list[Target]:
         targets = declared_targets(choice.matrix, choice.tags, every=choice.every)
     chosen = [runtime for typed in choice.runtimes for runtime in _runtimes(typed, choice)]
     runtimes = tuple(dict.fromkeys(chosen))
+    # Each build is made once, however many cells it goes into.
+    builds = {
+        python: [_candidate(typed, python, choice.sources) for typed in choice.candidates]
+        for python in {choice.python or target.cell.spec.python for target in targets}
+    }
     return [
-        Target(cell=_customised(target.cell, choice), runtimes=runtimes or target.runtimes)
+        Target(
+            cell=_customised(target.cell, choice, builds[choice.python or target.cell.spec.python]),
+            runtimes=runtimes or target.runtimes,
+        )
         for target in targets
     ]
 
 
-def _customised(cell: Cell, choice: Choice) -> Cell:
-    spec, overrides, arguments = cell.spec, dict(cell.overrides), list(cell.arguments)
-    changes: dict[str, object] = {}
-    if choice.python not in (None, spec.python):
-        changes["python"] = overrides["python"] = str(choice.python)
-        arguments += ["--python", overrides["python"]]
-    if choice.ignore_caps:
-        changes["ignore_caps"] = True
-        arguments.append("--ignore-caps")
-    builds = [
-        _candidate(typed, choice.python or spec.python, choice.sources)
-        for typed in choice.candidates
-    ]
+def _customised(cell: Cell, choice: Choice, builds: list[candidates.Candidate]) -> Cell:
+    spec, python = cell.spec, choice.python or cell.spec.python
+    overrides, arguments = dict(cell.overrides), list(cell.arguments)
+    if python != spec.python:
+        overrides["python"] = python
+        arguments += ["--python", python]
     if builds:
-        # A new build may need dependencies that are newer than the cell.
-        changes["date"] = None
         overrides["with"] = ", ".join(build.label for build in builds)
         arguments += [word for build in builds for word in ("--with", build.argument)]
-    arguments += _source_arguments(choice.sources)
-    if changes:
+    if overrides != cell.overrides or choice.ignore_caps:
         # An undeclared cell may not resolve as it stands, so it is nothing to stay near to.
         near = spec if spec.lock_file else None
-        date = changes.pop("date", spec.date) if near else spec.date
-        changes |= {"sources": choice.sources, "near": near, "date": date}
-        spec = spec.changed(candidates.requirements_of(builds), **changes)
+        spec = spec.changed(
+            candidates.requirements_of(builds),
+            python=python,
+            near=near,
+            # A new build may need dependencies that are newer than the cell.
+            date=None if builds and near else spec.date,
+            ignore_caps=choice.ignore_caps,
+            sources=choice.sources,
+        )
+    arguments += ["--ignore-caps"] * choice.ignore_caps + _source_arguments(choice.sources)
     return replace(cell, spec=spec, overrides=overrides, arguments=tuple(arguments))
 
 
-@cache
 def _candidate(typed: str, python: str, sources: Sources) -> candidates.Candidate:
-    """Built once, however many cells it goes into."""
     spec = Spec(name=typed, python=python, requirements=(), sources=sources)
     return candidates.find_candidate(typed, spec)
 

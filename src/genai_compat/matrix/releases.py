@@ -3,13 +3,18 @@
 import datetime
 import os
 from collections import defaultdict
+from contextlib import suppress
 from functools import cache
+from urllib.parse import quote
 
+import msgspec
 from msgspec import Struct
 from packaging.version import InvalidVersion, Version
 
 from genai_compat.errors import BadInput, CouldNotTest, suggestion
+from genai_compat.files import write_atomically
 from genai_compat.matrix.typed import is_exact, means, newest
+from genai_compat.paths import cache_folder
 
 INDEX_VARIABLES = ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL")
 _TIMEOUT_SECONDS = 60
@@ -39,6 +44,18 @@ def releases(package: str) -> tuple[Release, ...]:
 
 def find_release(package: str, typed: Version) -> Release:
     """The release of that exact version; for 5.5, the newest regular patch."""
+    if not is_exact(typed):
+        return _look_up(package, typed)
+    # A release's date never changes. Remembering it lets an ad hoc cell run again with no network.
+    memo = cache_folder() / "releases" / f"{quote(package, safe='')}-{typed}.json"
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.json.decode(memo.read_bytes(), type=Release)
+    release = _look_up(package, typed)
+    write_atomically(memo, msgspec.json.encode(release))
+    return release
+
+
+def _look_up(package: str, typed: Version) -> Release:
     known = {release.version: release for release in releases(package)}
     found = newest(
         version

@@ -1,0 +1,51 @@
+import datetime
+
+from tiny_world import MATRIX, cli, publish_genai
+
+from genai_compat.matrix.declared import load_matrix
+from genai_compat.matrix.proposals import proposals
+
+DAY = datetime.date(2025, 12, 1)
+
+
+def apply(proposal):
+    proposal.path.write_text(list(proposal.texts())[-1])
+
+
+def test_new_releases_become_new_cells_once_they_have_cooled_off(index, matrix):
+    index.publish("transformers", "5.11.0", date="2025-12-02")
+    index.publish("transformers", "5.12.0rc1")
+    found = list(proposals(matrix, DAY))
+    assert [each.title for each in found] == ["transformers 5.1.1", "transformers 5.10.0"]
+    for proposal in found:
+        apply(proposal)
+    cells = load_matrix(matrix.path).cells
+    assert {cell.mix.transformers: sorted(cell.tags - {"runtimes"}) for cell in cells} == {
+        "5.1.0": ["core", "pr"],
+        "5.1.1": ["edge"],
+        "5.2.0": ["edge"],
+        "5.10.0": ["edge", "pr"],
+    }
+    assert matrix.path.read_text().startswith(MATRIX.splitlines()[0])
+    assert matrix.path.read_text().count("[[companions]]") == 1
+
+
+def test_a_release_beyond_the_cap_can_get_the_newest_exporter_to_itself(index, matrix):
+    index.publish("optimum-intel", "2.1.0", date="2025-08-01")
+    companions, _, cell = proposals(matrix, DAY)
+    apply(cell)
+    exporters = [cell.mix.optimum_intel for cell in load_matrix(matrix.path).cells]
+    assert exporters == ["2.0.0", "2.0.0", "2.1.0"]
+    apply(companions)
+    assert {cell.mix.optimum_intel for cell in load_matrix(matrix.path).cells} == {"2.1.0"}
+
+
+def test_update_adds_a_runtime_and_no_cell_that_was_not_seen_to_pass(index, locked):
+    """These stand-ins install, but cannot run the suite."""
+    publish_genai(index, "2025.3.0", "2025-10-01")
+    done = cli("update", "--matrix", locked.path)
+    assert done.returncode == 3
+    assert "runtime 2025.3.0.0: added" in done.stdout
+    assert "transformers 5.10.0: left out. Cannot resolve" in done.stdout
+    assert locked.path.read_text() == MATRIX
+    assert cli("lock", "--check", "--matrix", locked.path).stdout == "5 locks are up to date.\n"
