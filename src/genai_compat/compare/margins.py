@@ -6,8 +6,6 @@ F32 = 1e-3
 """About ten times the largest logit error measured in f32."""
 REDUCED_CACHE = 0.05
 """For f32 arithmetic on a compressed KV cache, where the error reaches 0.023."""
-RESIZED = 0.1
-"""For resized pictures. Transformers' own two ways to resize differ by 0.06 in the logits."""
 REDUCED_PRECISION = 1.0
 """For bf16 or f16 arithmetic, where the error of a trained model reaches 0.67."""
 

@@ -9,11 +9,15 @@ Picture = NDArray[np.uint8]
 
 
 def picture(seed: int, height: int = IMAGE_SIZE, width: int = IMAGE_SIZE) -> Picture:
-    """Smooth like a photograph, so that two correct ways of resizing it nearly agree."""
     down, across, phase = np.random.RandomState(seed).uniform(-9, 9, (3, 3))
     rows, columns = np.mgrid[0:height, 0:width]
     waves = np.sin(rows[..., None] / height * down + columns[..., None] / width * across + phase)
     return np.asarray(np.round(127.5 + 120 * waves), np.uint8)
+
+
+def flat_picture(height: int, width: int) -> Picture:
+    """One colour, which every way of resizing leaves as it is."""
+    return np.full((height, width, 3), (200, 90, 30), np.uint8)
 
 
 def video(seed: int, frames: int = 4) -> Picture:

@@ -1,6 +1,6 @@
 """Loading with transformers. Every difference between its releases is in this module."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import torch
@@ -45,8 +45,7 @@ class Checkpoint:
         options = _PIL_BACKEND | self._trust
         images = transformers.AutoImageProcessor.from_pretrained(self.folder, **options)
         if RELEASE < (4, 43):
-            # These refuse the fields that later releases put in processor_config.json.
-            return getattr(transformers, images._processor_class)(images, self.tokenizer)
+            return partial(_process_apart, self.tokenizer, images)
         processor = transformers.AutoProcessor.from_pretrained(self.folder, **self._trust)
         processor.image_processor = images
         return processor
@@ -54,6 +53,11 @@ class Checkpoint:
     @cached_property
     def feature_extractor(self) -> Any:
         return transformers.AutoFeatureExtractor.from_pretrained(self.folder, **self._trust)
+
+
+def _process_apart(tokenizer: Any, processor: Any, text: Any, images: Any = (), **as_: Any) -> Any:
+    """All that a processor does before 4.43, when it refuses today's processor_config.json."""
+    return {**tokenizer(text, **as_), **(processor(images, **as_) if images else {})}
 
 
 _checkpoint = lru_cache(maxsize=1)(Checkpoint)
