@@ -110,8 +110,8 @@ def test_several_changed_packages_call_for_blame(compare):
     files = ["--good", str(found.old.path), "--bad", str(found.new.path)]
     assert shlex.split(document.commands[0]) == ["genai-compat", "blame", *files, "--", WRONG.id]
     assert document.tables[-1].rows == [
-        ["onnx", "absent", "1", "5.5.0"],
         ["torch", "2.8.0", "2.9.1", "5.5.0"],
+        ["onnx", "absent", "1", "5.5.0"],
     ]
 
 

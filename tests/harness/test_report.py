@@ -31,7 +31,6 @@ def known_export(name):
         (result("5.5.0", KNOWN), "! 0/1"),
         (result("5.5.0", record("tokenizer"), known_export("a"), known_export("b")), "! 1/3"),
         (result("5.5.0", record(outcome="unsupported")), "–"),
-        (result("5.5.0", record(compared=False)), "? 1/1"),
         (result("5.5.0", record(), record("b", "error", stage=Stage.DOWNLOAD)), "? 1/2"),
         (result("5.5.0", record(), record("b", "crash", machine_trouble=True)), "? 1/2"),
         (result("5.5.0", record(), problems=["a file was not collected"]), "? 1/1"),
@@ -49,7 +48,7 @@ def test_only_a_full_run_that_compared_and_agreed_is_green(tmp_path, run, square
 
 def test_a_suite_that_compared_nothing_spoils_its_cell(tmp_path):
     runs = saved(tmp_path, result("5.5.0", record(), record(suite="vlm", compared=False)))
-    assert table(runs, "Cells × suites")[0][1:4] == ["? 2/2", "✓ 1/1", "? 1/1"]
+    assert table(runs, "Cells × suites")[0][1:4] == ["? 2/2", "✓ 1/1", "○ 1/1"]
     assert table(runs, "Could not test") == [["The vlm suite compared nothing", "5.5.0"]]
 
 
@@ -76,13 +75,16 @@ def test_an_awaited_cell_without_a_full_result_is_missing(tmp_path):
 def test_runtimes_have_their_own_grid(tmp_path):
     runs = saved(
         tmp_path,
-        result("4.55.4", record()),
-        result("4.55.4", record(outcome="crash"), runtime="2025.3.0.0"),
+        result("4.55.4", record(), record(suite="whisper")),
+        result("4.55.4", record(), record(outcome="crash", suite="whisper"), runtime="2025.3.0.0"),
         result("5.5.0", record(), runtime="2025.10.0.0"),
     )
-    assert table(runs, "Exporters × runtimes") == [
-        ["transformers-4.55.4", "✓ 1/1", "✗ 0/1", ""],
-        ["transformers-5.5.0", "", "", "✓ 1/1"],
+    assert [row for row in table(runs, "Exporters × runtimes") if "·" not in row] == [
+        ["4.55.4: all", "✓", "✗", ""],
+        ["4.55.4: llm", "✓", "✓", ""],
+        ["4.55.4: whisper", "✓", "✗", ""],
+        ["5.5.0: all", "", "", "✓"],
+        ["5.5.0: llm", "", "", "✓"],
     ]
     assert table(runs, "Failures")[0][-1] == "4.55.4 on 2025.3.0.0"
 
@@ -118,8 +120,8 @@ def test_different_causes_stay_apart(tmp_path):
     ]
     runs = saved(tmp_path, result("5.5.0", error("beam_idx"), error("cache_position"), *wrong))
     assert [row[1:3] for row in table(runs, "Failures")] == [
-        ["mismatch in runtime: ", "llama, phi3"],
-        ["mismatch in export: ", "gemma"],
+        ["mismatch in runtime", "llama, phi3"],
+        ["mismatch in export", "gemma"],
         ["error at generate: Port for tensor name beam_idx was not found.", "llama"],
         ["error at generate: Port for tensor name cache_position was not found.", "llama"],
     ]
@@ -171,7 +173,7 @@ def test_tests_that_no_cell_tries_are_listed(tmp_path):
         result("4.40.2", never, record(outcome="unsupported")),
         result("5.5.0", never, record()),
     )
-    assert table(runs, "Unsupported everywhere") == [[never.id, "needs an NPU"]]
+    assert table(runs, "Unsupported everywhere") == [["1", "needs an NPU", never.id]]
 
 
 def test_two_results_of_one_run_are_refused(tmp_path):

@@ -10,7 +10,7 @@ from rich.console import Console
 from sample_results import AWKWARD, record, result, saved
 
 from genai_compat.report import annotations, html, markdown, terminal
-from genai_compat.report.document import Document, Table, printable
+from genai_compat.report.document import Document, Layout, Table, printable
 from genai_compat.report.overview import overview
 
 RENDERERS = {
@@ -43,7 +43,7 @@ def test_markdown_gives_github_nothing_to_link_or_notify(text):
 
 
 def test_markdown_fits_its_limit_and_says_what_it_left_out():
-    grid = Table("Grid", "", ["a"], [["é" * 50]] * 1000, is_grid=True)
+    grid = Table("Grid", "", ["a"], [["é" * 50]] * 1000, Layout.GRID)
     text = markdown.render(Document("T", "H", [grid]), most_bytes=10_000)
     assert len(text.encode()) < 10_100
     assert f"Not shown: {1000 - text.count('é' * 50)} more rows." in text
@@ -66,7 +66,7 @@ def test_a_grid_wider_than_the_terminal_continues_below(tmp_path):
 
 def test_a_cause_is_one_annotation(tmp_path):
     [line] = annotations.render(failing(tmp_path, AWKWARD, AWKWARD)).splitlines()
-    assert line.startswith("::error title=error (2 tests)::</script>")
+    assert line.startswith("::error title=2 failing tests::error: </script>")
     assert "5%250A" in line
 
 

@@ -16,8 +16,8 @@ def render(runs: Sequence[Run]) -> str:
     notes = [("Could not test", f"{why} [{where}]") for why, where in gaps(runs)]
     notes += [
         (
-            f"{cause.kind} ({counted(len(cause.occurrences), 'test')})",
-            f"{cause.summary} [{places(cause.runs)}] First: {cause.example[1].id}",
+            counted(len(cause.occurrences), "failing test"),
+            f"{cause.description} [{places(cause.runs)}] First: {cause.example[1].id}",
         )
         for cause in causes_where(is_incompatibility, runs)
     ]

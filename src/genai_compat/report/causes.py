@@ -15,7 +15,7 @@ Occurrence = tuple[Run, Record]
 _MODEL_FAULTS = (Fault.EXPORT, Fault.TOKENIZER, Fault.REFERENCE)
 # OpenVINO opens a message with the places that rethrew it; they move with each release.
 _RETHROWN = re.compile(r"(?:Exception from|Check '.*' failed at) \S+:\d+:\s*")
-_INCIDENTAL = re.compile(r"(?<!\S)\S*[/\\]\S*|0x[0-9a-f]+|(?<!signal )\b\d[\d.]*")
+_INCIDENTAL = re.compile(r"(?<!\S)\S*[/\\]\S*|0x[0-9a-f]+|(?<!signal )(?<![a-z\d])\d[\d.]*")
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,8 @@ class Cause:
         return self.occurrences[0]
 
     @property
-    def kind(self) -> str:
-        return kind_of(self.example[1])
-
-    @property
-    def summary(self) -> str:
-        test = self.example[1]
-        return clipped(": ".join(filter(None, [test.known_issue, gist(test.message)])))
+    def description(self) -> str:
+        return description_of(self.example[1])
 
     @property
     def runs(self) -> list[Run]:
@@ -69,6 +64,13 @@ def kind_of(test: Record) -> str:
     if test.fault and test.fault is not Fault.UNDETERMINED:
         return f"{outcome} in {test.fault}"
     return f"{outcome} at {test.stage}" if test.stage else str(outcome)
+
+
+def description_of(test: Record) -> str:
+    what = gist(test.message)
+    if found := test.difference:
+        what = f"expected {found.expected!r}, got {found.actual!r} at position {found.position}"
+    return clipped(": ".join(filter(None, [kind_of(test), test.known_issue, what])))
 
 
 def function_of(test_id: str) -> str:

@@ -5,8 +5,18 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
 from genai_compat.errors import ExitStatus
-from genai_compat.report.causes import gist, kind_of, signature
-from genai_compat.report.document import Document, Entry, Places, Table, clipped, grouped, listed
+from genai_compat.report.causes import description_of, kind_of, signature
+from genai_compat.report.document import (
+    MAIN_PACKAGES,
+    Document,
+    Entry,
+    Layout,
+    Places,
+    Table,
+    clipped,
+    grouped,
+    listed,
+)
 from genai_compat.report.overview import gaps
 from genai_compat.results.diff import Change, Kind, PackageChange, RunDiff, diff_status
 from genai_compat.results.format import AGREEING, BROKEN, Record
@@ -21,6 +31,7 @@ _VERDICTS = {
 # Released in lock-step, so a bisect of GenAI moves all three.
 _OPENVINO = {"openvino", "openvino-genai", "openvino-tokenizers"}
 _MOST_COMMANDS = 10
+_MOST_TESTS = 5
 
 
 def changes(diffs: Sequence[RunDiff]) -> Document:
@@ -29,7 +40,9 @@ def changes(diffs: Sequence[RunDiff]) -> Document:
     by_kind = grouped(found, lambda item: item[1].kind)
     tables = [
         *(_change_table(kind, by_kind.get(kind, []), places) for kind in Kind),
-        Table("Gaps in the new results", "", ["Why", "Cells"], _gaps(diffs, places)),
+        Table(
+            "Gaps in the new results", "", ["Why", "Cells"], _gaps(diffs, places), Layout.COLUMNS
+        ),
         _environment_table(diffs, places),
     ]
     return Document("What changed", _headline(diffs), tables, _next_commands(diffs))
@@ -48,17 +61,16 @@ def _headline(diffs: Sequence[RunDiff]) -> str:
 def _change_table(kind: Kind, found: Sequence[tuple[Run, Change]], places: Places) -> Table:
     def row(group: Sequence[tuple[Run, Change]]) -> list[Entry]:
         first = group[0][1]
-        explained = first.new and first.new.outcome not in AGREEING
-        why = f": {gist(first.new.message)}" if first.new and explained else ""
+        now = description_of(first.new) if first.new else "absent"
         return [
             f"{len(group):,}",
-            listed((change.test for _, change in group), limit=3),
-            clipped(f"{_outcome(first.old)} → {_outcome(first.new)}{why}"),
+            clipped(f"{_outcome(first.old)} → {now}"),
+            listed((change.test for _, change in group), limit=_MOST_TESTS),
             places(run for run, _ in group),
         ]
 
     groups = sorted(grouped(found, lambda item: _cause(item[1])).values(), key=len, reverse=True)
-    return Table(kind.value, "", ["Count", "Tests", "Change", "Cells"], [row(g) for g in groups])
+    return Table(kind.value, "", ["Count", "Change", "Tests", "Cells"], [row(g) for g in groups])
 
 
 def _cause(change: Change) -> Hashable:
@@ -83,6 +95,7 @@ def _environment_table(diffs: Sequence[RunDiff], places: Places) -> Table:
         "",
         ["What", "Old", "New", "Cells"],
         [[*what, places(run for run, _ in group)] for what, group in groups.items()],
+        Layout.COLUMNS,
     )
 
 
@@ -97,7 +110,7 @@ def _environment_changes(each: RunDiff) -> Iterator[tuple[str, str, str]]:
         ("Python", old.host.python, new.host.python),
     ]
     yield from (fact for fact in facts if fact[1] != fact[2])
-    for package in each.packages:
+    for package in sorted(each.packages, key=lambda package: package.name not in MAIN_PACKAGES):
         name = f"{package.name} (runtime)" if package.runtime_only else package.name
         yield name, package.old or "absent", package.new or "absent"
 

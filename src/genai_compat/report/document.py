@@ -5,6 +5,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from enum import Enum
 from functools import lru_cache
 from itertools import groupby
 from typing import TypeVar
@@ -18,8 +19,18 @@ K = TypeVar("K", bound=Hashable)
 
 Entry = str | Square
 
+# Among a cell's hundred packages, these are shown first.
+MAIN_PACKAGES = ("transformers", "optimum-intel", "torch", "openvino-genai", "openvino-tokenizers")
 # Control characters, line separators, and the marks that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+class Layout(Enum):
+    GRID = "grid"
+    """Squares, of which none is left out."""
+    COLUMNS = "columns"
+    PROSE = "prose"
+    """Entries too long to stand side by side in a terminal. The first two sum up a row."""
 
 
 @dataclass(frozen=True)
@@ -30,11 +41,11 @@ class Table:
     note: str
     header: Sequence[str]
     rows: Sequence[Sequence[Entry]]
-    is_grid: bool = False
+    layout: Layout = Layout.PROSE
 
     def shown(self, limit: int) -> Sequence[Sequence[Entry]]:
         """A list is cut to its first rows; a grid is not."""
-        return self.rows if self.is_grid else self.rows[:limit]
+        return self.rows if self.layout is Layout.GRID else self.rows[:limit]
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,27 @@
 """The three grids, and the supported ranges that follow from them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from genai_compat.report.document import Entry, Table, clipped, grouped, spans
+from genai_compat.report.document import Entry, Layout, Table, clipped, grouped, spans
 from genai_compat.report.squares import Square, State, state_of, state_of_run, tally
 from genai_compat.results.format import SUITES
 from genai_compat.results.runs import Run, version_order
 
-_NAME_LENGTH = 80
+_NAME_LENGTH = 70
+_HEADING_LENGTH = 32
 _RANGE_COLUMNS = {
     "Every test agrees": {State.AGREES},
     "Known issues in some tests": {State.LIMITED},
     "Broken": {State.KNOWN, State.FAILING},
     "Unsupported": {State.UNSUPPORTED},
-    "Not established": {State.UNTESTED, State.MISSING, State.PARTIAL, State.EMPTY},
+    "Not established": {
+        State.UNTESTED,
+        State.MISSING,
+        State.PARTIAL,
+        State.UNCOMPARED,
+        State.EMPTY,
+    },
 }
 
 
@@ -25,11 +33,8 @@ def cells_by_suite(runs: Sequence[Run]) -> Table:
         "Cells × suites",
         "Agreeing tests, out of those that the cell supports.",
         ["Cell", "All", *suites],
-        [
-            [clipped(run.name, _NAME_LENGTH), _whole(run), *_suite_squares(run, suites)]
-            for run in own
-        ],
-        is_grid=True,
+        [[clipped(run.name, _NAME_LENGTH), *_run_squares(run, suites)] for run in own],
+        Layout.GRID,
     )
 
 
@@ -46,25 +51,35 @@ def architectures_by_cell(runs: Sequence[Run]) -> Table:
         ]
         for model in sorted({model for by_model in tests for model in by_model} - {""})
     ]
-    header = ["Model", *(clipped(run.short_cell + run.scope, _NAME_LENGTH) for run in columns)]
-    return Table("Architectures × cells", "", header, rows, is_grid=True)
+    header = ["Model", *(clipped(run.short_cell + run.scope, _HEADING_LENGTH) for run in columns)]
+    return Table("Architectures × cells", "", header, rows, Layout.GRID)
 
 
 def exporters_by_runtime(runs: Sequence[Run]) -> Table:
     runtimes = sorted({run.result.runtime for run in runs if run.result.runtime}, key=version_order)
-    rows: list[list[Entry]] = []
-    for name, group in grouped(runs, lambda run: run.result.cell + run.scope).items():
-        by_runtime = {run.result.runtime: run for run in group}
-        if any(by_runtime):
-            squares = (_whole(by_runtime[r]) if r in by_runtime else "" for r in [None, *runtimes])
-            rows.append([clipped(name, _NAME_LENGTH), *squares])
+    exporters = grouped(runs, lambda run: run.short_cell + run.scope)
     return Table(
         "Exporters × runtimes",
         "Each cell's exports on its own GenAI and on others. A blank pair was not run.",
         ["Exporter", "Own", *runtimes],
-        rows,
-        is_grid=True,
+        [
+            row
+            for name, group in exporters.items()
+            if any(run.result.runtime for run in group)
+            for row in _exporter_rows(clipped(name, _NAME_LENGTH), group, [None, *runtimes])
+        ],
+        Layout.GRID,
     )
+
+
+def _exporter_rows(
+    name: str, runs: Sequence[Run], runtimes: Sequence[str | None]
+) -> Iterator[list[Entry]]:
+    """One row for the whole run and one for each suite, since a runtime often breaks just one."""
+    squares = {run.result.runtime: _run_squares(run, SUITES) for run in runs}
+    for index, part in enumerate(["all", *SUITES]):
+        row = (replace(squares[r][index], count="") if r in squares else "" for r in runtimes)
+        yield [f"{name}: {part}", *row]
 
 
 def supported_ranges(architectures: Table) -> Table:
@@ -75,7 +90,9 @@ def supported_ranges(architectures: Table) -> Table:
         [
             [model, *_ranges([entry for entry in row if isinstance(entry, Square)])]
             for model, *row in architectures.rows
+            if any(isinstance(entry, Square) and entry.run.result.is_full for entry in row)
         ],
+        Layout.COLUMNS,
     )
 
 
@@ -101,13 +118,14 @@ def _standing(runs: Sequence[Run]) -> list[Run]:
     return [run for run in own if run.result.is_full or run.slot not in full]
 
 
-def _suite_squares(run: Run, suites: Sequence[str]) -> list[Square]:
+def _run_squares(run: Run, suites: Sequence[str]) -> list[Square]:
+    """The whole run, then each suite."""
     by_suite = grouped(run.result.tests, lambda test: test.suite)
     groups = ((suite, by_suite.get(suite, [])) for suite in suites)
     return [
-        Square(state_of(run, tests), run, ("suite", name), tally(tests)) for name, tests in groups
+        Square(state_of_run(run), run, count=tally(run.result.tests)),
+        *(
+            Square(state_of(run, tests), run, ("suite", name), tally(tests))
+            for name, tests in groups
+        ),
     ]
-
-
-def _whole(run: Run) -> Square:
-    return Square(state_of_run(run), run, count=tally(run.result.tests))

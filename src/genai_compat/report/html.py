@@ -11,7 +11,7 @@ import msgspec
 
 from genai_compat.redaction import redact
 from genai_compat.report.causes import kind_of
-from genai_compat.report.document import Document, clipped, printable
+from genai_compat.report.document import MAIN_PACKAGES, Document, clipped, printable
 from genai_compat.report.squares import Square, state_of_run
 from genai_compat.results.format import Outcome, Record
 from genai_compat.results.runs import Run
@@ -51,6 +51,7 @@ def _data(runs: Sequence[Run]) -> dict[str, object]:
 
     described = [_redacted(_run(run)) | {"findings": numbers(run)} for run in runs]
     return {
+        "mainPackages": MAIN_PACKAGES,
         "runs": described,
         "tests": [_redacted(_test(test)) for test in tests.values()],
         "findings": [_redacted(msgspec.json.decode(finding)) for finding in findings],

@@ -9,6 +9,7 @@ from genai_compat.report.causes import Cause, causes, function_of, gist
 from genai_compat.report.document import (
     Document,
     Entry,
+    Layout,
     Places,
     Table,
     clipped,
@@ -44,7 +45,7 @@ def overview(runs: Sequence[Run]) -> Document:
     tables = [
         grids.cells_by_suite(runs),
         _cause_table("Failures", State.FAILING, causes_where(is_incompatibility, runs), runs),
-        Table("Could not test", "", ["Why", "Cells"], gaps(runs)),
+        Table("Could not test", "", ["Why", "Cells"], gaps(runs), Layout.COLUMNS),
         architectures,
         grids.exporters_by_runtime(runs),
         grids.supported_ranges(architectures),
@@ -65,7 +66,7 @@ def gaps(runs: Sequence[Run]) -> list[tuple[str, str]]:
     whole_runs = grouped(((why, run) for run in runs for why in _gaps_of(run)), lambda gap: gap[0])
     return [
         *((why, places(run for _, run in group)) for why, group in whole_runs.items()),
-        *((f"{c.kind}: {c.summary}", places(c.runs)) for c in causes_where(could_not_test, runs)),
+        *((c.description, places(c.runs)) for c in causes_where(could_not_test, runs)),
     ]
 
 
@@ -102,8 +103,7 @@ def _cause_table(title: str, state: State, found: Sequence[Cause], runs: Sequenc
     def row(cause: Cause) -> list[Entry]:
         run, test = cause.example
         square = Square(state, run, ("id", test.id), f"{len(cause.occurrences):,}")
-        what = f"{cause.kind}: {cause.summary}"
-        return [square, what, cause.models, cause.functions, places(cause.runs)]
+        return [square, cause.description, cause.models, cause.functions, places(cause.runs)]
 
     header = ["Count", "Cause", "Models", "Tests", "Cells"]
     return Table(title, "One line for each cause.", header, [row(cause) for cause in found])
@@ -117,6 +117,9 @@ def _unsupported_everywhere(runs: Sequence[Run]) -> Table:
     return Table(
         "Unsupported everywhere",
         "No run in this report tries these tests.",
-        ["Tests", "Reason"],
-        [[listed(test.id for test in group), clipped(why)] for (_, why), group in groups.items()],
+        ["Count", "Reason", "Tests"],
+        [
+            [str(len(group)), clipped(why), listed(test.id for test in group)]
+            for (_, why), group in groups.items()
+        ],
     )

@@ -17,6 +17,7 @@ class State(Enum):
     UNTESTED = "?", "could not test"
     MISSING = "∅", "missing"
     PARTIAL = "◐", "partial run"
+    UNCOMPARED = "○", "nothing compared"
     UNSUPPORTED = "–", "unsupported"
     EMPTY = "·", "no tests"
 
@@ -59,7 +60,7 @@ def state_of(run: Run, tests: Sequence[Record]) -> State:
         return State.PARTIAL
     if known:
         return State.LIMITED
-    return State.AGREES if compared else State.UNTESTED
+    return State.AGREES if compared else State.UNCOMPARED
 
 
 def state_of_run(run: Run) -> State:

@@ -1,7 +1,7 @@
 """A document as text for a terminal."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
 from rich.console import Console
@@ -9,10 +9,12 @@ from rich.table import Column
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from genai_compat.report.document import Document, Entry, Table, counted, printable
+from genai_compat.report.document import Document, Entry, Layout, Table, counted, printable
 from genai_compat.report.squares import Square, State
 
 _MOST_ROWS = 50
+# It keeps a file's text from the start of a line, where a CI log looks for commands.
+_MARGIN = "│ "
 _STYLES = {
     State.AGREES: "green",
     State.LIMITED: "yellow",
@@ -44,20 +46,45 @@ def render(document: Document, console: Console) -> str:
 def _print_table(table: Table, console: Console) -> None:
     console.print(Text.assemble((table.title, "bold"), (f"  {table.note}".rstrip(), "dim")))
     rows = [[_text(entry) for entry in row] for row in table.shown(_MOST_ROWS)]
-    if table.is_grid:
-        for line in _grid(table.header, rows, console.width):
-            console.print(line, soft_wrap=True)
+    room = console.width - len(_MARGIN)
+    if table.layout is Layout.COLUMNS:
+        console.print(_columns(table.header, rows))
+    elif table.layout is Layout.GRID:
+        _print_lines(_grid(table.header, rows, room), console)
     else:
-        console.print(_list(table.header, rows))
+        _print_lines(_prose(table.header, rows, room, console), console)
     if left_out := len(table.rows) - len(rows):
         console.print(Text(f"Not shown: {counted(left_out, 'more row')}."))
     console.print()
 
 
-def _list(header: Sequence[str], rows: Sequence[Sequence[Text]]) -> RichTable:
+def _print_lines(lines: Iterable[Text], console: Console) -> None:
+    for line in lines:
+        console.print(Text(_MARGIN) + line, soft_wrap=True)
+
+
+def _prose(
+    header: Sequence[str], rows: Sequence[Sequence[Text]], room: int, console: Console
+) -> Iterator[Text]:
+    indent = min(max(row[0].cell_len for row in rows) + 2, room // 2)
+    room -= indent
+    for lead, summary, *rest in rows:
+        named = zip(header[2:], rest, strict=True)
+        facts = [Text.assemble((f"{name}: ", "dim"), text) for name, text in named if text]
+        together = Text("  ").join(facts)
+        parts = [summary, *([together] if together.cell_len <= room else facts)]
+        lines = (line for part in parts for line in part.wrap(console, room, overflow="fold"))
+        for number, line in enumerate(lines):
+            yield _padded(Text() if number else lead, indent) + line
+
+
+def _padded(text: Text, width: int) -> Text:
+    return text + " " * (width - text.cell_len)
+
+
+def _columns(header: Sequence[str], rows: Sequence[Sequence[Text]]) -> RichTable:
     used = [index for index in range(len(header)) if any(row[index] for row in rows)]
     columns = (Column(_text(header[index]), overflow="fold") for index in used)
-    # The border keeps a file's text from the start of a line, where CI logs look for commands.
     listing = RichTable(*columns, box=box.SQUARE)
     for row in rows:
         listing.add_row(*(row[index] for index in used))
@@ -66,19 +93,18 @@ def _list(header: Sequence[str], rows: Sequence[Sequence[Text]]) -> RichTable:
 
 def _grid(header: Sequence[str], rows: Sequence[Sequence[Text]], width: int) -> Iterator[Text]:
     """Laid out here because rich's tables take seconds for 10,000 squares, and cannot continue."""
-    narrow = all(len(square) == 1 for row in rows for square in row[1:])
+    narrow = all(len(square) <= 1 for row in rows for square in row[1:])
     lines = [*(_stacked(header) if narrow else [[_text(name) for name in header]]), *rows]
     widths = [max(text.cell_len for text in column) for column in zip(*lines, strict=True)]
     gap = " " if narrow else "  "
-    for page in _pages(widths, width - 2, len(gap)):
+    for page in _pages(widths, width, len(gap)):
         for line in lines:
-            padded = (line[i] + " " * (widths[i] - line[i].cell_len) for i in [0, *page])
-            yield Text("│ ") + Text(gap).join(padded)
+            yield Text(gap).join(_padded(line[i], widths[i]) for i in [0, *page])
 
 
 def _stacked(header: Sequence[str]) -> list[list[Text]]:
     """4.57.6 on three lines, so that its column is two characters wide."""
-    parts = [re.split(r"[. ]", name, maxsplit=3) for name in header]
+    parts = [re.split(r"[. ]", name) for name in header]
     height = max(map(len, parts))
     return [[_text("".join(name[i : i + 1])) for name in parts] for i in range(height)]
 

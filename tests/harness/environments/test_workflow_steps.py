@@ -90,7 +90,7 @@ def test_plan_cells_gate_and_the_next_night(job, checkout, tmp_path):
 
     broken = cell(edge, BROKEN="yes")
     assert broken.failed
-    assert "::error title=mismatch (1 test)::a wrong token" in broken.log
+    assert "::error title=1 failing test::mismatch: a wrong token" in broken.log
     assert gate().failed
     night = job("nightly.yml", "diff", {})
     assert (night.failed, night.outputs) == (True, {"status": "1"})

@@ -1,12 +1,12 @@
 // Text from a result file enters the page only as text nodes, never as markup.
 const byId = (id) => document.getElementById(id);
-const { runs, tests, findings } = JSON.parse(byId("data").textContent);
+const { mainPackages, runs, tests, findings } = JSON.parse(byId("data").textContent);
 const tables = [...document.querySelectorAll("table")];
 const dialog = document.querySelector("dialog");
 
 const PAGE = 100;
+const MOST_LEVEL_HEADINGS = 8;
 const WORST_FIRST = ["crash", "timeout", "error", "mismatch", "fixed", "known", "tie", "unsupported", "pass"];
-const MAIN_PACKAGES = /^(transformers|optimum-intel|torch|openvino-genai|openvino-tokenizers)==/;
 const STEPS = { ArrowLeft: [0, -1], ArrowRight: [0, 1], ArrowUp: [-1, 0], ArrowDown: [1, 0] };
 
 function element(tag, children, properties = {}) {
@@ -47,14 +47,15 @@ function testEntry(run, { test, finding }, open) {
 }
 
 function aboutRun(run) {
-  const main = (packages) => packages.split("\n").filter((line) => MAIN_PACKAGES.test(line)).join("  ");
+  const isMain = (line) => mainPackages.includes(line.split("==")[0]);
+  const main = (packages) => packages.split("\n").filter(isMain).join("  ");
   const everything = [...Object.entries(run.facts), ["Cell", run.packages], ["Runtime", run.runtime_packages]];
   return [
     facts([
       ["Whole run", run.state],
       ["Problems", run.problems],
       ["Cell", main(run.packages)],
-      ["Runtime", main(run.runtime_packages)],
+      ["Runtime", run.runtime_packages === run.packages ? "" : main(run.runtime_packages)],
     ]),
     element("details", [element("summary", ["All versions and the host"]), facts(everything)]),
   ];
@@ -134,9 +135,8 @@ document.querySelector("search").addEventListener("input", () => {
 });
 
 for (const table of tables) {
-  const first = table.querySelector("button");
-  makeTabStop(table, first);
-  table.classList.toggle("narrow", first?.dataset.field === "model");
+  makeTabStop(table, table.querySelector("button"));
+  table.classList.toggle("narrow", table.matches(".grid") && table.rows[0].cells.length > MOST_LEVEL_HEADINGS);
   table.addEventListener("click", ({ target }) => target.matches("button") && openSquare(target.dataset));
   table.addEventListener("focusin", ({ target }) => makeTabStop(table, target));
   table.addEventListener("keydown", (event) => {
