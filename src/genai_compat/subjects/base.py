@@ -10,6 +10,7 @@ import msgspec
 from genai_compat.compare import evidence
 from genai_compat.compare.margins import margin_for
 from genai_compat.compare.outputs import Output, Reference, Row
+from genai_compat.compare.timings import DELAYS, Examination
 from genai_compat.compare.wwb import Answer, Score, letter_counts, score
 from genai_compat.models.recipe import Recipe
 from genai_compat.stages.backends import Backend
@@ -67,6 +68,13 @@ class Generator(Subject):
         ]
         pairs = zip(answers[: len(reference)], answers[len(reference) :], strict=True)
         return [score(expected, actual) for expected, actual in pairs]
+
+    def examine_probe(self, library: str, search: str) -> Examination:
+        """Generate under the latency probe, with "pytorch" or with "optimum"."""
+        artifacts = self.lab.artifacts
+        ask = {"pytorch": artifacts.reference, "optimum": artifacts.second_opinion}[library]
+        seen = ask(self.recipe, "hf_timing.examine", search=search, delays=DELAYS)
+        return msgspec.convert(seen, Examination)
 
     def _output(self, request: Request, backend: Backend, answer: object, **extras: Any) -> Output:
         def second_opinion() -> Reference:

@@ -1,0 +1,12 @@
+import pytest
+
+from genai_compat.compare.timings import probe_problems
+from genai_compat.models.tiny_llms import LLAMA
+
+
+@pytest.mark.models(LLAMA)
+@pytest.mark.transformers_dependent
+@pytest.mark.parametrize("library", ["pytorch", "optimum"])
+@pytest.mark.parametrize("search", ["greedy", "sampling", "beams"])
+def test_probe(llm, library, search):
+    assert probe_problems(llm.examine_probe(library, search)) == []

@@ -1,0 +1,12 @@
+import pytest
+
+from genai_compat.compare.timings import probe_problems
+from genai_compat.models.tiny_vlms import LLAVA
+
+
+@pytest.mark.models(LLAVA)
+@pytest.mark.transformers_dependent
+@pytest.mark.parametrize("library", ["pytorch", "optimum"])
+@pytest.mark.parametrize("search", ["greedy", "sampling", "beams"])
+def test_probe(vlm, library, search):
+    assert probe_problems(vlm.examine_probe(library, search)) == []

@@ -1,0 +1,12 @@
+import pytest
+
+from genai_compat.compare.timings import probe_problems
+from genai_compat.models.tiny_whisper import WHISPER_RANDOM
+
+
+@pytest.mark.models(WHISPER_RANDOM)
+@pytest.mark.transformers_dependent
+@pytest.mark.parametrize("library", ["pytorch", "optimum"])
+@pytest.mark.parametrize("search", ["greedy", "sampling", "beams"])
+def test_probe(whisper, library, search):
+    assert probe_problems(whisper.examine_probe(library, search)) == []
