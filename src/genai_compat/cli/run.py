@@ -18,7 +18,8 @@ from genai_compat.environments.suite import Run, Settings
 from genai_compat.environments.targets import find_targets
 from genai_compat.errors import BadInput, CompatError, ExitStatus, suggestion, worst
 from genai_compat.matrix.adhoc import nearest_working
-from genai_compat.matrix.cells import Matrix, Target
+from genai_compat.matrix.cells import Target
+from genai_compat.matrix.selection import Choice
 from genai_compat.results.format import AGREEING, BROKEN, SUITES, Outcome
 from genai_compat.results.verdict import could_not_test
 
@@ -90,7 +91,7 @@ def command(
             targets = find_targets(choice)
             if install_only:
                 return _install(targets)
-            runs = _run(targets, settings, jobs, choice.matrix)
+            runs = _run(targets, settings, jobs, choice)
             enforce_limit(limit)
     except (CompatError, OSError) as error:
         if not git_bisect:
@@ -122,14 +123,14 @@ def _install(targets: Sequence[Target]) -> ExitStatus:
     return ExitStatus.OK
 
 
-def _run(targets: Sequence[Target], settings: Settings, jobs: int, matrix: Matrix) -> list[Run]:
+def _run(targets: Sequence[Target], settings: Settings, jobs: int, choice: Choice) -> list[Run]:
     runs = []
     for run in run_targets(targets, settings, jobs):
         runs.append(run)
         if run.problem:
             log.error("error: %s", run.problem)
         if run.unresolvable and not run.cell.spec.lock_file:
-            log.error("%s", nearest_working(matrix, run.cell.mix))
+            log.error("%s", nearest_working(choice.matrix, choice.wanted, run.cell.mix))
         if run.status is ExitStatus.BAD_USAGE:
             break  # Every other cell would refuse the same arguments.
     if len(runs) > 1:

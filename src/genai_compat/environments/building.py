@@ -15,7 +15,14 @@ from genai_compat.environments import integrity
 from genai_compat.environments.bytecode import borrow_bytecode
 from genai_compat.environments.leases import key_of, lease
 from genai_compat.environments.resolution import forced, lock_of
-from genai_compat.environments.uv import TORCH_BACKEND, listing, source_options, source_state, uv
+from genai_compat.environments.uv import (
+    TORCH_BACKEND,
+    listing,
+    source_options,
+    source_state,
+    uv,
+    wheel_options,
+)
 from genai_compat.environments.variables import isolated_variables, warn_of_ignored_builds
 from genai_compat.errors import CouldNotTest
 from genai_compat.files import write_atomically
@@ -129,7 +136,7 @@ def _install(folder: Path, spec: Spec, lock: str, scratch: Path, *options: str) 
         "--constraints=" + listing(scratch, "lock.txt", locks.pins_in(lock)),
         "--overrides=" + listing(scratch, "forced.in", "\n".join(forced(spec, lock))),
         "--exact",
-        "--only-binary=:all:",
+        *wheel_options(spec),
         *source_options(spec.sources),
         *options,
         scratch=scratch,

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from genai_compat.environments.leases import key_of, lease
-from genai_compat.environments.uv import listing, source_options, source_state, uv
+from genai_compat.environments.uv import listing, source_options, source_state, uv, wheel_options
 from genai_compat.errors import BadInput
 from genai_compat.files import read_text, write_atomically
 from genai_compat.matrix import locks
@@ -103,7 +103,7 @@ def _compile(spec: Spec, overrides: list[str], *options: str) -> str:
             f"--python-version={spec.python}",
             "--universal",
             "--fork-strategy=fewest",
-            "--only-binary=:all:",
+            *wheel_options(spec),
             "--no-header",
             "--no-annotate",
             *_date_options(spec),

@@ -1,5 +1,6 @@
 """Calling uv."""
 
+import re
 import textwrap
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from genai_compat.environments.processes import capture
 from genai_compat.environments.variables import isolated_variables
 from genai_compat.errors import CouldNotTest
 from genai_compat.matrix.releases import default_index
-from genai_compat.matrix.spec import Sources
+from genai_compat.matrix.spec import Sources, Spec
 from genai_compat.redaction import redact
 
 # Index, proxy, certificate and cache settings pass. These would change what a lock means.
@@ -28,7 +29,10 @@ _DROPPED = {
     "UV_WORKING_DIR",
 }
 TORCH_BACKEND = "UV_TORCH_BACKEND"
+_PURE_PYTHON_WITHOUT_WHEELS = ("grapheme", "jstyleson")
 _MAX_REASON_LINES = 12
+# uv finds "no solution" as well where it was refused the packages, or was told to stay offline.
+_UNREACHABLE = re.compile("not found in the package registry|network was disabled")
 
 
 class Unresolvable(CouldNotTest):
@@ -52,8 +56,18 @@ def uv(*arguments: str | Path, scratch: Path, failure: str) -> str:
         return done.stdout
     lines = [line for line in done.stderr.splitlines() if line.strip()]
     reason = "\n".join(lines[-_MAX_REASON_LINES:]) or f"uv ended with status {done.returncode}."
-    kind = Unresolvable if "No solution found" in done.stderr else CouldNotTest
+    if unreachable := _UNREACHABLE.search(done.stderr):
+        reason += (
+            "\nCheck the package's name, the network, and the index's address and credentials."
+        )
+    kind = Unresolvable if "No solution found" in done.stderr and not unreachable else CouldNotTest
     raise kind(redact(f"{failure}:\n{textwrap.indent(reason, '  ')}"))
+
+
+def wheel_options(spec: Spec) -> list[str]:
+    """Wheels only. An ad hoc cell may also build the two packages that nncf needed before 2.18."""
+    built = () if spec.lock_file else _PURE_PYTHON_WITHOUT_WHEELS
+    return ["--only-binary=:all:", *(f"--no-binary={name}" for name in built)]
 
 
 def source_options(sources: Sources) -> list[str]:

@@ -6,6 +6,7 @@ import shlex
 
 from msgspec import Struct
 from msgspec.structs import replace
+from packaging.requirements import Requirement
 from packaging.version import Version
 
 from genai_compat.matrix.cells import CORE, Cell, Matrix, Mix, Runtime, cell_name, release_runtime
@@ -57,21 +58,19 @@ def find_runtime(matrix: Matrix, typed: Version, sources: Sources) -> Runtime:
     return runtime
 
 
-def nearest_working(matrix: Matrix, mix: Mix) -> str:
+def nearest_working(matrix: Matrix, wanted: Wanted, mix: Mix) -> str:
     """Advice for a mix that does not resolve. Only declared cells are known to work."""
-    wanted = Wanted(
-        transformers=Version(mix.transformers),
-        optimum_intel=Version(mix.optimum_intel),
-        genai=Version(mix.genai),
+    cells = sorted(
+        (*matrix.exporters, *matrix.cells),
+        key=lambda cell: (_closeness(cell, mix.transformers), _preference(matrix, cell)),
+        reverse=True,
     )
-    cell = max(
-        (*matrix.cells, *matrix.exporters),
-        key=lambda cell: (sum(wanted.agreement(cell.mix)), _closeness(cell, mix.transformers)),
-    )
-    return (
-        f"The nearest mix that works is transformers {cell.mix.transformers}, optimum-intel "
-        f"{cell.mix.optimum_intel} and GenAI {cell.mix.genai}: {shlex.join(cell.arguments)}\n"
-        "--ignore-caps tests beyond an upper bound, and --runtime runs exports on any GenAI."
+    # One keeps transformers as near as can be, and one keeps the rest of what was asked for.
+    rest = replace(wanted, transformers=None)
+    nearest = (cells[0], max(cells, key=lambda cell: sum(rest.agreement(cell.mix))))
+    lines = dict.fromkeys(shlex.join(matrix.arguments + cell.mix.arguments) for cell in nearest)
+    return "\n  ".join(["The nearest that is known to work:", *lines]) + (
+        "\n--ignore-caps tests beyond an upper bound, and --runtime runs exports on any GenAI."
     )
 
 
@@ -158,7 +157,20 @@ def _of_its_day(matrix: Matrix, mix: Mix, optimum_intel: Version) -> Mix:
         for release in releases(GENAI)
         if release.is_regular and release.date and release.date <= date
     )
-    return replace(mix, optimum_intel=version, genai=genai or mix.genai, date=date)
+    return replace(
+        mix,
+        optimum_intel=version,
+        genai=genai or mix.genai,
+        date=date,
+        requirements=tuple(_as_of(date, line) for line in mix.requirements),
+    )
+
+
+def _as_of(date: datetime.date, line: str) -> str:
+    """The requirement, without its range if nothing in that range existed yet."""
+    wanted = Requirement(line)
+    dates = [each.date for each in releases(wanted.name) if each.version in wanted.specifier]
+    return line if any((released or date) <= date for released in dates) else wanted.name
 
 
 def last_day_as_newest(package: str, version: str) -> datetime.date:

@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -80,6 +81,21 @@ def test_code_paths_stay_out_and_settings_pass(spec, tmp_path, monkeypatch):
 def test_a_new_environment_borrows_bytecode(spec):
     says(build(spec), "import base")
     assert list(source_of(build(replace(spec, name="other"))).parent.glob("__pycache__/*.pyc"))
+
+
+def test_one_lock_serves_the_cpu_build_of_torch(index):
+    index.publish("cuda", "1.0")
+    index.publish("torch", "2.8.0", "cuda")
+    spec = Spec(name="cpu", python=PYTHON, requirements=("torch==2.8.0",))
+    assert "cuda==1.0" in lock_of(spec)
+    index.publish("torch", "2.8.0+cpu")
+    shutil.rmtree(os.environ["UV_CACHE_DIR"])
+    assert build(spec).packages == {"torch": "2.8.0+cpu"}
+    index.publish("stray", "1.0")
+    index.publish("torch", "2.8.0+xpu", "stray")
+    shutil.rmtree(os.environ["UV_CACHE_DIR"])
+    with pytest.raises(CouldNotTest, match="its lock does not hold: stray"):
+        build(replace(spec, name="xpu"))
 
 
 def test_a_missing_python_is_an_error_with_the_remedy(spec):

@@ -75,7 +75,7 @@ def test_an_impossible_mix_gets_the_reason_and_the_nearest_that_works(matrix):
     assert [(test["outcome"], test["stage"]) for test in result["tests"]] == [("error", "install")]
 
 
-@pytest.mark.parametrize("status", [401, 500])
+@pytest.mark.parametrize("status", [401, 403, 500])
 def test_an_index_in_trouble_exits_3_and_shows_no_credentials(index, locked, status):
     index.status = status
     url = index.url.replace("://", "://user:s3cret@")
@@ -83,6 +83,7 @@ def test_an_index_in_trouble_exits_3_and_shows_no_credentials(index, locked, sta
     done = cli("run", *arguments, UV_DEFAULT_INDEX=url, UV_NO_CACHE="1")
     assert done.returncode == 3
     assert results()
+    assert "nearest" not in done.stderr
     assert "s3cret" not in f"{done.stdout} {done.stderr} {results()}"
 
 

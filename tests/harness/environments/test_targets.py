@@ -70,7 +70,7 @@ def test_an_undeclared_release_takes_the_companions_of_its_range(matrix):
 def test_an_old_exporter_gets_the_dependencies_and_the_genai_of_its_day(matrix):
     cell = target(matrix, {"optimum_intel": "1.9"}).cell
     assert cell.overrides == {"optimum-intel": "1.9.0", "genai": "2025.1.0.0"}
-    assert {"nncf==1.0", "openvino==2025.1.0"} <= pins(cell.spec)
+    assert {"nncf==1.0", "openvino==2025.1.0", "torch==2.7.0"} <= pins(cell.spec)
 
 
 def test_ignore_caps_lifts_the_bounds_on_transformers_and_what_it_needs(matrix):

@@ -56,9 +56,9 @@ def publish_libraries(index):
     index.publish(
         "optimum-intel", "2.0.0", "transformers<5.3", "tokenizers<2", "nncf", date="2025-04-01"
     )
-    for torch, vision in (("2.8.0", "0.23.0"), ("2.9.0", "0.24.0")):
-        index.publish("torch", torch)
-        index.publish("torchvision", vision, f"torch=={torch}")
+    for minor, date in ((7, "2025-01-01"), (8, "2025-05-01"), (9, "2025-10-01")):
+        index.publish("torch", f"2.{minor}.0", date=date)
+        index.publish("torchvision", f"0.{minor + 15}.0", f"torch==2.{minor}.0", date=date)
     publish_genai(index, "2025.0.0", "2025-01-01")
     publish_genai(index, "2025.1.0", "2025-02-01")
     publish_genai(index, "2025.2.0", "2025-04-15")
