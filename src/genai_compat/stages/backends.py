@@ -20,7 +20,6 @@ class Backend:
     pipeline: str | None = None
     """The kind of pipeline, where it is not the model's usual one."""
     device: str | None = None
-    environment: dict[str, str] = field(default_factory=dict)
 
     def __str__(self) -> str:
         return self.name

@@ -8,6 +8,7 @@ from genai_compat.results.format import Stage
 from genai_compat.stages.backends import Backend
 from genai_compat.stages.child import Child, as_json
 from genai_compat.stages.failure import StageFailure
+from genai_compat.versions import satisfied
 
 
 class Runtime:
@@ -43,7 +44,7 @@ class Runtime:
         self, kind: str, folder: Path, backend: Backend, function: str, /, **request: object
     ) -> Any:
         """Call a worker function on the pipeline for this export and backend."""
-        child = self._child(backend.environment)
+        child = self._child(self._environment(backend))
         pipeline = {
             "kind": backend.pipeline or kind,
             "folder": str(folder),
@@ -67,6 +68,14 @@ class Runtime:
     def close(self) -> None:
         for child in self._children.values():
             child.stop()
+
+    def _environment(self, backend: Backend) -> dict[str, str]:
+        """Before 2026.2 the f32 hint reaches neither the vision encoder of a paged pipeline nor
+        the NPU emulation. They run in f32 all the same on a CPU that shows no 16-bit instructions.
+        """
+        is_f32 = self.properties(backend).get("INFERENCE_PRECISION_HINT") == "f32"
+        loses_hint = satisfied("openvino-genai<2026.2", self.packages)
+        return {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"} if is_f32 and loses_hint else {}
 
     def _child(self, environment: dict[str, str]) -> Child:
         return self._children.setdefault(as_json(environment), Child(self._python, environment))
