@@ -43,6 +43,10 @@ class Environment(Struct, frozen=True, kw_only=True):
     """The installed versions, by canonical name."""
     lock: str
 
+    @property
+    def site(self) -> Path:
+        return _site(self.python.parents[1])
+
     def variables(self) -> dict[str, str]:
         """For a process that is to find this environment first on PATH, and no other."""
         variables = isolated_variables()

@@ -61,7 +61,7 @@ def from_wheels(path: Path, spec: Spec) -> Candidate:
     if not path.exists():
         raise BadInput(f"{path} does not exist.")
     found = sorted(path.glob("*.whl")) if path.is_dir() else [path]
-    wheels = [wheel for wheel in found if _suits(wheel, spec.python)]
+    wheels = [wheel for wheel in found if suits(wheel, spec.python)]
     if not wheels:
         raise BadInput(f"{path} holds no wheel for Python {spec.python} on this platform.")
     return _stored(wheels, str(path.absolute()))
@@ -85,7 +85,7 @@ def _is_path(typed: str) -> bool:
     return "://" not in typed and ("/" in typed or os.sep in typed)
 
 
-def _suits(wheel: Path, python: str) -> bool:
+def suits(wheel: Path, python: str) -> bool:
     try:
         *_, tags = parse_wheel_filename(wheel.name)
     except InvalidWheelFilename as error:

@@ -30,7 +30,7 @@ HARNESS_REQUIREMENTS = (
 )
 
 # Each of these is compiled against one release of the package that it follows.
-_FOLLOWERS = {"torch": ("torchvision", "torchaudio")}
+FOLLOWERS = {"torch": ("torchvision", "torchaudio")}
 
 
 class Sources(Struct, frozen=True, kw_only=True):
@@ -74,7 +74,7 @@ def merge(old: Iterable[str], new: Iterable[str]) -> tuple[str, ...]:
     for name, requirement in added.items():
         if name in kept:
             requirement.extras |= kept[name].extras
-        kept |= {other: Requirement(other) for other in _FOLLOWERS.get(name, ()) if other in kept}
+        kept |= {other: Requirement(other) for other in FOLLOWERS.get(name, ()) if other in kept}
     return tuple(str(requirement) for _, requirement in sorted((kept | added).items()))
 
 
