@@ -2,6 +2,7 @@
 # requires-python = ">=3.11"
 # dependencies = [
 #     "filelock",
+#     "huggingface-hub",
 #     "jinja2",
 #     "msgspec",
 #     "nox>=2026.12.24",

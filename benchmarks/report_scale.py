@@ -3,6 +3,7 @@
 Usage: python benchmarks/report_scale.py SCRATCH_FOLDER
 """
 
+import os
 import random
 import shutil
 import subprocess
@@ -69,6 +70,11 @@ def timed(what: str) -> Iterator[None]:
     print(f"{what}: {time.perf_counter() - start:.2f} s")
 
 
+def _child_seconds() -> float:
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def time_commands(scratch: Path) -> None:
     results = scratch / "results"
     commands = {
@@ -79,9 +85,11 @@ def time_commands(scratch: Path) -> None:
     }
     for name, arguments in commands.items():
         out = scratch / f"report.{name}"
+        before = _child_seconds()
         with timed(name):
             subprocess.run([sys.executable, "-m", "genai_compat", *arguments, "--out", out])
-        print(f"  {out.stat().st_size:,} bytes")
+        cpu = _child_seconds() - before
+        print(f"  {cpu:.1f} s of CPU, {out.stat().st_size:,} bytes")
 
 
 def time_page(file: Path) -> None:

@@ -9,7 +9,7 @@ from packaging.version import Version
 
 
 def admits(specifier: SpecifierSet | str, version: Version | str) -> bool:
-    """Whether the range holds the version. 5.0.0rc1, 5.0.0.dev0 and 5.0.0+cpu all count as 5.0.0."""
+    """Whether the range holds the version. 5.0.0rc1, 5.0.0.dev0 and 5.0.0+cpu count as 5.0.0."""
     return SpecifierSet(str(specifier)).contains(Version(str(version)).base_version)
 
 

@@ -1,14 +1,11 @@
 import pytest
 
 from genai_compat.compare import assert_close, note
-from genai_compat.compare.wwb import word_error_rate
+from genai_compat.compare.wwb import WORD_ERROR_RATES, word_error_rate
 from genai_compat.models.real import WHISPER_TINY
 from genai_compat.samples.audio import SCRIPTS, clip
 from genai_compat.stages.backends import DEFAULT_PRECISION
 from genai_compat.subjects import SpeechRequest
-
-# Three of the thirty words.
-ALLOWED = 0.1
 
 
 @pytest.mark.models(WHISPER_TINY)
@@ -18,4 +15,4 @@ def test_word_error_rate(whisper):
     expected = [whisper.reference(request)[0].text for request in requests]
     actual = [whisper.genai(request, DEFAULT_PRECISION).texts[0] for request in requests]
     note(word_error_rate_against_script=word_error_rate(list(SCRIPTS.values()), actual))
-    assert_close(0, word_error_rate(expected, actual), ALLOWED)
+    assert_close(0, word_error_rate(expected, actual), WORD_ERROR_RATES["fp32"])

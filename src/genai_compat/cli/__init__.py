@@ -6,10 +6,15 @@ from genai_compat.cli.launch import Command, launch
 
 COMMANDS = {
     "run": Command("run", "Run the suite in declared or ad hoc cells."),
+    "check": Command("check", "Find out which versions work for your own model."),
+    "latency": Command("latency", "Time each token across backends and versions."),
     "list": Command("list_cells", "Show the declared cells."),
     "lock": Command("lock", "Write or check the locks of the matrix."),
     "update": Command("update", "Add new releases to the matrix."),
     "cache": Command("cache", "Show the cache's size, or prune it."),
+    "repro": Command("repro", "Write a standalone script that shows a test's failure."),
+    "bisect": Command("bisect", "Find the release that broke a probe, or that fixed it."),
+    "blame": Command("blame", "Find which package change between two environments broke a probe."),
     "report": Command("report", "Show results as grids, with failures grouped by cause."),
     "diff": Command("diff", "Show what changed between two sets of results."),
 }

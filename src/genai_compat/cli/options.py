@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from packaging.version import Version
-from typer import Option
+from typer import Argument, Option
 
 from genai_compat.errors import BadInput
 from genai_compat.matrix.adhoc import Wanted
@@ -18,6 +18,7 @@ from genai_compat.matrix.typed import parse_version, python_version
 MatrixFile = Annotated[
     Path | None, Option("--matrix", metavar="FILE", help="Your own matrix file.")
 ]
+PytestArguments = Annotated[list[str] | None, Argument(metavar="[-- PYTEST ARGS]")]
 Every = Annotated[bool, Option("--all", help="Every declared cell.")]
 Tags = Annotated[
     list[str] | None,

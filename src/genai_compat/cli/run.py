@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from genai_compat.cli.options import CellOptions
+from genai_compat.cli.options import CellOptions, PytestArguments
 from genai_compat.environments.building import build
 from genai_compat.environments.cache import enforce_limit, size_limit
 from genai_compat.environments.leases import lease
@@ -36,7 +36,7 @@ _VERDICTS = {
 
 @dataclass(frozen=True, kw_only=True)
 class SuiteOptions:
-    pytest_arguments: Annotated[list[str] | None, Argument(metavar="[-- PYTEST ARGS]")] = None
+    pytest_arguments: PytestArguments = None
     suites: Annotated[
         list[str] | None,
         Option("--suite", metavar="NAME", help=f"{', '.join(SUITES)}. Repeatable."),

@@ -6,7 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from genai_compat.cli.options import MatrixFile
+from genai_compat.cli.options import MatrixFile, PytestArguments
+from genai_compat.environments.suite import Settings
 from genai_compat.environments.trials import adopt
 from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
 from genai_compat.matrix.declared import load_matrix
@@ -15,6 +16,7 @@ from genai_compat.paths import PACKAGE
 
 
 def command(
+    pytest_arguments: PytestArguments = None,
     matrix: MatrixFile = None,
     cooling_off: Annotated[
         int,
@@ -30,10 +32,11 @@ def command(
     if declared.path.is_relative_to(PACKAGE) and not dry_run:
         raise BadInput("The installed matrix cannot be edited. Use a checkout, or --matrix FILE.")
     day = datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(days=cooling_off)
+    settings = Settings(out=out, pytest_arguments=tuple(pytest_arguments or ()))
     status, found = ExitStatus.OK, list(proposals(declared, day))
     for proposal in found:
         try:
-            verdict = "new" if dry_run else adopt(proposal, declared.path, out)
+            verdict = "new" if dry_run else adopt(proposal, declared.path, settings)
         except CouldNotTest as error:
             status, verdict = error.status, f"could not be tested. {error}"
         print(f"{proposal.title}: {verdict}", flush=True)

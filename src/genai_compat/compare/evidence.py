@@ -1,5 +1,6 @@
 """What the running test has established, beyond not having failed."""
 
+import math
 from dataclasses import dataclass, field
 
 
@@ -26,4 +27,11 @@ def current() -> Evidence:
 
 def note(**details: str | float | bool) -> None:
     """Keep measurements or facts in the test's record."""
-    current().details.update(details)
+    current().details.update({name: _storable(value) for name, value in details.items()})
+
+
+def _storable(value: str | float | bool) -> str | float | bool:
+    """JSON holds neither NumPy's numbers nor NaN."""
+    if isinstance(value, str | bool):
+        return value
+    return float(value) if math.isfinite(value) else str(value)

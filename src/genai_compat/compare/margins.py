@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from genai_compat.compare.outputs import Row
+
 F32 = 1e-3
 """About ten times the largest logit error measured in f32."""
 REDUCED_CACHE = 0.05
@@ -11,6 +13,18 @@ REDUCED_PRECISION = 1.0
 
 
 def margin_for(properties: Mapping[str, object]) -> float:
-    if properties.get("INFERENCE_PRECISION_HINT") != "f32":
+    if not _is_f32(properties.get("INFERENCE_PRECISION_HINT")):
         return REDUCED_PRECISION
-    return F32 if properties.get("KV_CACHE_PRECISION") == "f32" else REDUCED_CACHE
+    return F32 if _is_f32(properties.get("KV_CACHE_PRECISION")) else REDUCED_CACHE
+
+
+def scores_agree(expected: Row, actual: Row, margin: float) -> bool:
+    """Errors add up over a beam's tokens, and the length penalty may leave the sum undivided."""
+    if expected.score is None or actual.score is None:
+        return expected.score is None
+    return abs(actual.score - expected.score) <= margin * len(expected.tokens)
+
+
+def _is_f32(precision: object) -> bool:
+    # Another spelling in --ov-config must not widen the margin a thousandfold.
+    return str(precision).lower() in ("f32", "fp32")

@@ -1,6 +1,7 @@
 """Wrong output, and where its cause lies."""
 
-from genai_compat.compare.outputs import Output, Reference
+from genai_compat.compare.margins import scores_agree
+from genai_compat.compare.outputs import Output, Reference, Row
 from genai_compat.results.format import Difference, Fault
 from genai_compat.stages.failure import StageFailure
 
@@ -35,6 +36,15 @@ def locate(reference: Reference, output: Output) -> Fault:
         second = output.second_opinion()
     except StageFailure:
         return Fault.UNDETERMINED
-    if [row.tokens for row in second] == [row.tokens for row in reference]:
+    if _agree(second, reference, output.margin):
         return Fault.RUNTIME
-    return Fault.EXPORT if [row.text for row in second] == output.texts else Fault.UNDETERMINED
+    return Fault.EXPORT if _agree(second, output.rows, output.margin) else Fault.UNDETERMINED
+
+
+def _agree(second: Reference, rows: list[Row], margin: float) -> bool:
+    return len(second) == len(rows) and all(
+        (left.tokens == right.tokens if right.tokens else left.text == right.text)
+        and list(map(str, left.segments)) == list(map(str, right.segments))
+        and (right.score is None or scores_agree(left, right, margin))
+        for left, right in zip(second, rows, strict=True)
+    )

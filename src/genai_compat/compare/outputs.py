@@ -26,6 +26,10 @@ class Segment(Struct, frozen=True):
     end: float
     text: str
 
+    def __str__(self) -> str:
+        # Timestamp tokens are 0.02 s apart, so two decimals tell any two of them apart.
+        return f"[{self.start:.2f}-{self.end:.2f}]{self.text}"
+
 
 class Row(Struct, frozen=True):
     """One generated sequence: a row of a batch, a returned beam, or a turn of a conversation."""
@@ -38,6 +42,11 @@ class Row(Struct, frozen=True):
     end_tokens: list[int] = []
     segments: list[Segment] = []
     chunks: list[str] = []
+
+    @property
+    def reached_limit(self) -> bool:
+        """Whether no end token stopped it. Unknown, and so false, without `end_tokens`."""
+        return bool(self.end_tokens and self.tokens) and self.tokens[-1] not in self.end_tokens
 
 
 Reference = list[Row]

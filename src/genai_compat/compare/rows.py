@@ -14,7 +14,8 @@ def no_evidence(why: str) -> StageFailure:
 def begin_comparison(reference: Reference, output: Output) -> None:
     if not any(row.tokens for row in reference):
         raise no_evidence("the reference is empty.")
-    evidence.current().compared = True
+    # A pipeline that never says anything would agree with a reference that has no text.
+    evidence.current().compared |= any(row.text for row in reference)
     if len(output.rows) != len(reference):
         summary = f"GenAI returned {len(output.rows)} sequences, not {len(reference)}"
         raise Mismatch(summary, Fault.RUNTIME)

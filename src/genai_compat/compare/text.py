@@ -2,7 +2,7 @@
 
 from genai_compat.compare import evidence
 from genai_compat.compare.mismatch import END, Mismatch, locate
-from genai_compat.compare.outputs import Output, Reference, Row
+from genai_compat.compare.outputs import Output, Reference, Rival, Row
 from genai_compat.compare.rows import begin_comparison, no_evidence
 from genai_compat.compare.tokens import first_difference
 from genai_compat.results.format import Difference
@@ -18,20 +18,20 @@ def assert_same_text(reference: Reference, output: Output) -> None:
         character = first_difference(expected.text, actual)
         if character is None:
             continue
-        position, gap = _nearest_rival(expected, actual, character)
-        # Text does not show how many tokens it has; half of the reference's length is too few.
-        if gap is None or gap > output.margin or 2 * len(actual) <= len(expected.text):
+        position, rival = _nearest_rival(expected, actual, character)
+        fits = rival and _has_fitting_length(expected, actual, position, rival)
+        if not (rival and fits and rival.gap <= output.margin):
             difference = Difference(
                 row=index,
                 position=position,
                 prefix=expected.text[:character],
                 expected=expected.text[character:][:_SHOWN] or END,
                 actual=actual[character:][:_SHOWN] or END,
-                margin=gap,
+                margin=rival.gap if rival else None,
             )
             summary = f"Row {index} differs at token {position} of {len(expected.tokens)}"
             raise Mismatch(summary, locate(reference, output), difference)
-        evidence.current().ties.append(f"row {index}, token {position}: gap {gap:.2g}")
+        evidence.current().ties.append(f"row {index}, token {position}: gap {rival.gap:.2g}")
         unseen += len(expected.tokens) - position
         if output.is_conversation:
             # Later turns follow another history.
@@ -43,11 +43,11 @@ def assert_same_text(reference: Reference, output: Output) -> None:
         raise no_evidence(f"a tie left {total - unseen} of {total} tokens compared.")
 
 
-def _nearest_rival(expected: Row, actual: str, character: int) -> tuple[int, float | None]:
-    """The token at which the texts part, and the gap of the rival there that spells GenAI's."""
+def _nearest_rival(expected: Row, actual: str, character: int) -> tuple[int, Rival | None]:
+    """The token at which the texts part, and the rival there that spells GenAI's."""
     begun = [i for i, step in enumerate(expected.steps) if step.offset <= character]
     candidates = [
-        (rival.gap, position)
+        (position, rival)
         for position in begun
         for step in [expected.steps[position]]
         for rival in step.rivals
@@ -57,6 +57,15 @@ def _nearest_rival(expected: Row, actual: str, character: int) -> tuple[int, flo
         and (step.offset + len(rival.text) > character or position == begun[-1])
     ]
     if candidates:
-        gap, position = min(candidates)
-        return position, gap
+        return min(candidates, key=lambda candidate: candidate[1].gap)
     return (begun[-1] if begun else 0), None
+
+
+def _has_fitting_length(expected: Row, actual: str, position: int, rival: Rival) -> bool:
+    """Text does not show how many tokens it has, so only a plain cut or overrun is caught."""
+    goes_on = len(actual) > expected.steps[position].offset + len(rival.text)
+    later = expected.steps[position + 1 :]
+    if any(step.offset < len(expected.text) for step in later):
+        is_cut = not goes_on or expected.text.startswith(actual)
+        return not is_cut and 2 * len(actual) > len(expected.text)
+    return not (goes_on and expected.reached_limit and not later)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from genai_compat.compare import evidence
+from genai_compat.compare.margins import scores_agree
 from genai_compat.compare.mismatch import END, Mismatch, locate
 from genai_compat.compare.outputs import Output, Reference, Row
 from genai_compat.compare.rows import begin_comparison
@@ -44,10 +45,8 @@ def _compare_row(index: int, reference: Reference, output: Output) -> None:
     expected, tokens = reference[index], output.rows[index].tokens
     while (position := first_difference(expected.tokens, tokens)) is not None:
         gap = _gap(expected, tokens, position)
-        is_tie = (
-            gap is not None and gap <= output.margin and not _is_cut(expected, tokens, position)
-        )
-        if not is_tie or output.resume is None:
+        is_close = gap is not None and gap <= output.margin
+        if not (is_close and _has_fitting_length(expected, tokens, position) and output.resume):
             raise _mismatch(index, tokens, position, reference, output)
         evidence.current().ties.append(f"row {index}, token {position}: gap {gap:.2g}")
         tokens = expected.tokens[: position + 1]
@@ -59,8 +58,6 @@ def _compare_beam(index: int, reference: Reference, output: Output) -> None:
     """Beams cannot be resumed, so the only tie is two beams of like score in swapped places."""
     expected, actual = reference[index], output.rows[index]
     assert expected.score is not None
-    # Errors add up over the tokens, and the length penalty may leave the sum undivided.
-    tolerance = output.margin * len(expected.tokens)
     position = first_difference(expected.tokens, actual.tokens)
     if position is not None:
         swapped = any(
@@ -72,7 +69,7 @@ def _compare_beam(index: int, reference: Reference, output: Output) -> None:
         if not swapped:
             raise _mismatch(index, actual.tokens, position, reference, output)
         evidence.current().ties.append(f"row {index}: swapped with a beam of the same score")
-    if actual.score is None or not abs(actual.score - expected.score) <= tolerance:
+    if not scores_agree(expected, actual, output.margin):
         summary = f"The score of row {index} is {actual.score}, not {expected.score}"
         raise Mismatch(summary, locate(reference, output))
 
@@ -84,10 +81,11 @@ def _gap(expected: Row, tokens: list[int], position: int) -> float | None:
     return next((rival.gap for rival in rivals if rival.token == tokens[position]), None)
 
 
-def _is_cut(expected: Row, tokens: list[int], position: int) -> bool:
-    """A short output is no tie, unless it went on and then came to an end of its own."""
-    ends_later = position < len(tokens) - 1 and tokens[-1] in expected.end_tokens
-    return len(tokens) < len(expected.tokens) and not ends_later
+def _has_fitting_length(expected: Row, tokens: list[int], position: int) -> bool:
+    """Resuming discards what followed the tie, so a wrong length must be caught before it."""
+    if len(tokens) < len(expected.tokens):
+        return position < len(tokens) - 1 and tokens[-1] in expected.end_tokens
+    return len(tokens) == len(expected.tokens) or not expected.reached_limit
 
 
 def _mismatch(

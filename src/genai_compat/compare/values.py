@@ -17,7 +17,7 @@ _SHOWN = 24
 
 def assert_equal(expected: Sequence[object], actual: Sequence[object], fault: Fault) -> None:
     """Where `fault` is the reference, two references are being compared and GenAI is not."""
-    evidence.current().compared |= fault is not Fault.REFERENCE
+    evidence.current().compared |= fault is not Fault.REFERENCE and len(expected) > 0
     position = first_difference(expected, actual)
     if position is not None:
         difference = Difference(
@@ -30,11 +30,13 @@ def assert_equal(expected: Sequence[object], actual: Sequence[object], fault: Fa
 
 
 def assert_close(expected: ArrayLike, actual: ArrayLike, tolerance: float) -> None:
+    if not np.size(expected):
+        raise no_evidence("the reference is empty.")
     evidence.current().compared = True
     if np.shape(expected) != np.shape(actual):
         summary = f"The shape is {np.shape(actual)}, not {np.shape(expected)}"
         raise Mismatch(summary, Fault.RUNTIME)
-    error = float(np.abs(np.subtract(expected, actual)).max())
+    error = float(np.abs(np.subtract(expected, actual, dtype=float)).max())
     if not error <= tolerance:
         summary = f"The values differ by up to {error:.3g}; {tolerance:g} is allowed"
         raise Mismatch(summary, Fault.UNDETERMINED)

@@ -10,6 +10,7 @@ from rapidfuzz.distance import Levenshtein
 
 from genai_compat.compare import evidence
 from genai_compat.compare.mismatch import Mismatch
+from genai_compat.compare.rows import no_evidence
 from genai_compat.compare.tokens import first_difference
 from genai_compat.results.format import Fault
 
@@ -48,10 +49,11 @@ class Thresholds:
 UNMOVED = Thresholds(similarity=0.999, fdt_norm=1.0, sdt_norm=0.0)
 THRESHOLDS = {
     "fp32": Thresholds(similarity=0.85, fdt_norm=0.5, sdt_norm=0.4),
-    "int8": Thresholds(similarity=0.8, fdt_norm=0.3, sdt_norm=0.55),
-    "int4": Thresholds(similarity=0.6, fdt_norm=0.05, sdt_norm=0.85),
+    "int8": Thresholds(similarity=0.75, fdt_norm=0.25, sdt_norm=0.6),
+    "int4": Thresholds(similarity=0.6, fdt_norm=0.03, sdt_norm=0.9),
 }
 """By weight format, at GenAI's default precision. docs/wwb.md has the measurements behind them."""
+WORD_ERROR_RATES = {"fp32": 0.1, "int8": 0.15, "int4": 0.3}
 
 
 def score(expected: Answer, actual: Answer) -> Score:
@@ -81,12 +83,14 @@ def letter_counts(text: str) -> list[float]:
 
 def assert_within(scores: Sequence[Score], thresholds: Thresholds) -> None:
     """The means meet the thresholds. They and the worst answers go into the test's record."""
+    if not any(one.expected for one in scores):
+        raise no_evidence("the reference is empty.")
     evidence.current().compared = True
     names = ("similarity", "fdt", "sdt", "fdt_norm", "sdt_norm")
-    means = {name: round(fmean(getattr(one, name) for one in scores), 4) for name in names}
+    means = {name: fmean(getattr(one, name) for one in scores) for name in names}
     moved = sorted((one for one in scores if one.sdt), key=lambda one: one.similarity)
     worst = [f"{one.expected!r} became {one.actual!r}" for one in moved[:_WORST_KEPT]]
-    evidence.note(**means)
+    evidence.note(**{name: round(mean, 4) for name, mean in means.items()})
     evidence.note(**{f"worst_{rank}": text for rank, text in enumerate(worst, 1)})
     met = {
         "similarity": means["similarity"] >= thresholds.similarity,
@@ -94,10 +98,13 @@ def assert_within(scores: Sequence[Score], thresholds: Thresholds) -> None:
         "sdt_norm": means["sdt_norm"] <= thresholds.sdt_norm,
     }
     missed = [
-        f"{name} is {means[name]} against a threshold of {getattr(thresholds, name)}"
+        f"{name} is {round(means[name], 4)} against a threshold of {getattr(thresholds, name)}"
         for name, is_met in met.items()
         if not is_met
     ]
+    # The good answers would carry an empty one over the thresholds.
+    if empty := sum(bool(one.expected.strip()) and not one.actual.strip() for one in scores):
+        missed.append(f"{empty} of {len(scores)} answers are empty")
     if missed:
         raise Mismatch("\n  ".join(["; ".join(missed), *worst]), Fault.UNDETERMINED)
 
@@ -106,7 +113,10 @@ def word_error_rate(expected: Sequence[str], actual: Sequence[str]) -> float:
     """Word edits over reference words, across all the texts; case and punctuation do not count."""
     pairs = [(_words(left), _words(right)) for left, right in zip(expected, actual, strict=True)]
     edits = sum(Levenshtein.distance(left, right) for left, right in pairs)
-    return edits / max(1, sum(len(left) for left, _ in pairs))
+    words = sum(len(left) for left, _ in pairs)
+    if not words:
+        raise no_evidence("the reference has no words.")
+    return edits / words
 
 
 def _words(text: str) -> list[str]:

@@ -18,12 +18,12 @@ from genai_compat.matrix.spec import Spec
 from genai_compat.results.verdict import could_not_test
 
 
-def adopt(proposal: Proposal, path: Path, out: Path) -> str:
+def adopt(proposal: Proposal, path: Path, settings: Settings) -> str:
     """Returns what became of the proposal."""
     refusal = ""
     for text in dict.fromkeys(proposal.texts()):
         try:
-            refusal = _objection(load_matrix(path), _edited(path, proposal.path, text), out)
+            refusal = _objection(load_matrix(path), _edited(path, proposal.path, text), settings)
         except (BadInput, Unresolvable) as error:
             refusal = str(error)
         if not refusal:
@@ -45,15 +45,16 @@ def _unlocked(spec: Spec) -> Spec:
     return replace(spec, lock_file=None)
 
 
-def _objection(old: Matrix, new: Matrix, out: Path) -> str:
+def _objection(old: Matrix, new: Matrix, settings: Settings) -> str:
     """Declared ranges mislead. So all must resolve, then pass the quick tier, then pass whole."""
     changed = set(map(_unlocked, new.specs)) - set(map(_unlocked, old.specs))
     for spec in changed:
         lock_of(spec)
-    cells = [_on_trial(cell, old) for cell in new.cells if _unlocked(cell.spec) in changed]
+    every = (*new.cells, *new.exporters)
+    cells = [_on_trial(cell, old) for cell in every if _unlocked(cell.spec) in changed]
     for quick in (True, False):
         for cell in cells:
-            run = run_suite(cell, None, Settings(out=out, quick=quick))
+            run = run_suite(cell, None, replace(settings, quick=quick))
             if run.status is ExitStatus.OK:
                 continue
             if run.result is None or any(map(could_not_test, run.result.tests)):

@@ -113,7 +113,9 @@ def _new_transformers(matrix: Matrix, published: list[Release]) -> list[str]:
 def _append(key: str, values: dict[str, object], document: Document) -> None:
     entries = document[key]
     if isinstance(entries, tomlkit.items.AoT):
-        entries.append(values)
+        table = tomlkit.item(values)
+        table.trivia.indent = "\n"
+        entries.append(table)
     else:
         pairs = (f"{name} = {tomlkit.item(value).as_string()}" for name, value in values.items())
         entries.append(tomlkit.value("{ " + ", ".join(pairs) + " }"))

@@ -36,13 +36,11 @@ class Hub:
 @dataclass(frozen=True)
 class Local:
     folder: str
-    export: str | None = None
-    """An export of it that exists already, and is used in place of a new one."""
 
 
 @dataclass(frozen=True)
 class Tiny:
-    """Files by name, as JSON data or as text. The weights are random, and the same in every cell."""
+    """Files by name, as JSON data or as text. The weights are random, alike in every cell."""
 
     files: dict[str, Any]
     token_scales: tuple[tuple[int, float], ...]
@@ -82,6 +80,8 @@ class Recipe:
     export_flags: tuple[str, ...] = ()
     attention: str = "default"
     trust_remote_code: bool = False
+    exported: str | None = None
+    """An export that exists already, and is used in place of a new one."""
 
     def __repr__(self) -> str:
         return self.name

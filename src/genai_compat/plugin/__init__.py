@@ -5,6 +5,7 @@ pytest_plugins = [
     "genai_compat.plugin.bench",
     "genai_compat.plugin.markers",
     "genai_compat.plugin.selection",
+    "genai_compat.plugin.scope",
     "genai_compat.plugin.fixtures",
     "genai_compat.plugin.outcomes",
     "genai_compat.plugin.recorder",

@@ -13,7 +13,7 @@ from genai_compat.errors import BadInput, ExitStatus
 from genai_compat.paths import cache_folder
 from genai_compat.results import known_issues
 from genai_compat.results.format import Host
-from genai_compat.results.known_issues import KnownIssue, Setting
+from genai_compat.results.known_issues import CPU_FEATURES, KnownIssue, Setting
 from genai_compat.results.order import RunOrder
 from genai_compat.stages.artifacts import Artifacts
 from genai_compat.stages.failure import StageFailure
@@ -24,8 +24,6 @@ from genai_compat.stages.store import Store
 from genai_compat.stages.workers import installed
 
 _RUNTIME_SIDE = ("openvino", "openvino-genai")
-# The instruction sets that change which kernels and default precision OpenVINO picks.
-_CPU_FEATURES = ("avx2", "avx512f", "avx512_bf16", "avx512_fp16", "amx_bf16", "asimd", "sve")
 
 
 @dataclass(frozen=True)
@@ -102,7 +100,7 @@ def _host() -> Host:
     flags = facts.get("flags", facts.get("Features", "")).split()
     return Host(
         cpu=facts.get("model name") or platform.processor() or platform.machine(),
-        cpu_features=tuple(feature for feature in _CPU_FEATURES if feature in flags),
+        cpu_features=tuple(feature for feature in CPU_FEATURES if feature in flags),
         platform=sys.platform,
         python=platform.python_version(),
     )

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping
 
 import pytest
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.utils import canonicalize_name
 
 from genai_compat.compare.margins import REDUCED_PRECISION, margin_for
 from genai_compat.errors import suggestion
 from genai_compat.models.recipe import Limit, Recipe
 from genai_compat.plugin.bench import BENCH
 from genai_compat.results.format import SUITES
+from genai_compat.results.known_issues import package_of
 from genai_compat.stages.backends import DEFAULT
 
 _SHORTHANDS = {
@@ -54,7 +53,10 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 def unsupported_reason(item: pytest.Item) -> str | None:
     bench, recipe = item.config.stash[BENCH], recipe_of(item)
     versions = bench.versions
-    for limit in [*_marked_limits(item, versions), *(recipe.limits if recipe else ())]:
+    limits = [*_marked_limits(item), *(recipe.limits if recipe else ())]
+    for limit in limits:
+        _check(item, limit.needs, versions)
+    for limit in limits:
         if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):
             return f"needs {limit.needs}: {limit.reason}"
     is_coarse = margin_for(bench.lab.runtime.properties(DEFAULT)) == REDUCED_PRECISION
@@ -63,23 +65,21 @@ def unsupported_reason(item: pytest.Item) -> str | None:
     return None
 
 
-def _marked_limits(item: pytest.Item, versions: Mapping[str, str]) -> Iterator[Limit]:
+def _marked_limits(item: pytest.Item) -> Iterator[Limit]:
     for mark in item.iter_markers():
         if mark.name in _SHORTHANDS:
             yield Limit(_SHORTHANDS[mark.name], mark.kwargs.get("reason", mark.name))
         elif mark.name == "requires":
-            if not mark.args or mark.kwargs.keys() != {"reason"}:
+            if not mark.args or mark.kwargs.keys() != {"reason"} or not mark.kwargs["reason"]:
                 raise pytest.UsageError(f"{item.nodeid}: write requires(REQUIREMENT, reason=...).")
-            for requirement in mark.args:
-                _check(item, requirement, versions)
-                yield Limit(requirement, mark.kwargs["reason"])
+            yield from (Limit(str(needs), mark.kwargs["reason"]) for needs in mark.args)
 
 
 def _check(item: pytest.Item, requirement: str, versions: Mapping[str, str]) -> None:
     """A misspelt package would otherwise switch the test off in every cell."""
     try:
-        name = canonicalize_name(Requirement(requirement).name)
-    except InvalidRequirement as error:
+        name = package_of(requirement)
+    except ValueError as error:
         raise pytest.UsageError(f"{item.nodeid}: {error}") from None
     if name not in versions:
         hint = suggestion(name, versions)

@@ -12,10 +12,11 @@ from genai_compat.compare.evidence import Evidence
 from genai_compat.compare.mismatch import Mismatch
 from genai_compat.plugin.bench import BENCH
 from genai_compat.plugin.markers import recipe_of, suite_of
+from genai_compat.plugin.selection import was_ruled_out
 from genai_compat.redaction import redact
 from genai_compat.results import known_issues
 from genai_compat.results.format import FAILING, Outcome, Record, ReferenceSummary
-from genai_compat.stages.failure import StageFailure
+from genai_compat.stages.failure import StageFailure, names_machine_trouble
 
 RECORD_ATTRIBUTE = "genai_compat_record"
 """Where a report carries its record, which is how that crosses from an xdist worker."""
@@ -34,8 +35,11 @@ def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
     report = yield
-    if call.when == "call" or call.excinfo:
-        error = call.excinfo.value if call.excinfo else None
+    error = call.excinfo.value if call.excinfo else None
+    if error is None and report.failed:
+        # Such as a strict `xfail` that passed.
+        error = pytest.fail.Exception(report.longreprtext)
+    if call.when == "call" or error is not None:
         record = _record(item, error, evidence.current())
         record.seconds = round(call.duration, 3)
         record = known_issues.judged(record, item.config.stash[BENCH].issues)
@@ -63,10 +67,8 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
     )
     if error is None:
         return record
-    record.message = redact(str(error))[:_LONGEST_MESSAGE]
-    # Only a committed marker rules a test out. One that skips itself has failed to run.
-    is_marked = item.get_closest_marker("skip") or item.get_closest_marker("skipif")
-    if isinstance(error, pytest.skip.Exception) and is_marked:
+    record.message = _printable(str(error))[:_LONGEST_MESSAGE]
+    if isinstance(error, pytest.skip.Exception) and was_ruled_out(item):
         record.outcome = Outcome.UNSUPPORTED
     elif isinstance(error, StageFailure):
         record.outcome, record.stage = error.outcome, error.stage
@@ -79,7 +81,13 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
     else:
         record.outcome = Outcome.ERROR
         record.message = f"{type(error).__name__}: {record.message}"
+        record.machine_trouble = names_machine_trouble(record.message)
     return record
+
+
+def _printable(text: str) -> str:
+    """Without secrets, and without the lone surrogates that JSON refuses."""
+    return redact(text).encode(errors="backslashreplace").decode()
 
 
 def _summary(references: list[str]) -> ReferenceSummary | None:
@@ -102,8 +110,9 @@ def _align(
         # A traceback through the harness says nothing about a fault in a library.
         is_explained = isinstance(error, Mismatch | StageFailure) or not report.failed
         notes = getattr(error, "__notes__", []) if is_explained else []
-        lines = [record.message if is_explained else redact(report.longreprtext), *notes]
+        lines = [record.message if is_explained else _printable(report.longreprtext), *notes]
         heading = f"{record.outcome} at {record.stage}" if record.stage else record.outcome
         command = f"  rerun:     {rerun} -- {shlex.quote(record.id)}"
         report.outcome = "failed"
+        report.sections = [(title, redact(text)) for title, text in report.sections]
         report.longrepr = f"{heading}: " + "\n".join([*lines, command])

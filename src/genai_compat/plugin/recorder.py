@@ -1,6 +1,6 @@
 """Collecting the records into the result file, and setting the exit status from it."""
 
-import json
+import signal
 import time
 from collections import Counter
 from contextlib import suppress
@@ -14,7 +14,7 @@ from genai_compat.files import write_atomically
 from genai_compat.plugin.bench import BENCH
 from genai_compat.plugin.outcomes import RECORD_ATTRIBUTE, rerun_command
 from genai_compat.plugin.progress import Progress
-from genai_compat.plugin.selection import selection_of
+from genai_compat.plugin.scope import LEFT_OUT_ATTRIBUTE, overrides_of, selection_of
 from genai_compat.redaction import redact
 from genai_compat.results import junit, storage, verdict
 from genai_compat.results.format import FAILING, FORMAT, Outcome, Record, Result
@@ -29,6 +29,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     if not (runs_nothing or hasattr(config, "workerinput")):
         config.pluginmanager.register(Progress(), "progress")
         config.pluginmanager.register(Recorder(config), "recorder")
+        # CI cancels a job with SIGTERM. Taken as Ctrl-C, it leaves the finished tests on record.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 class Recorder:
@@ -45,6 +47,8 @@ class Recorder:
             self._result.problems.append(f"{report.nodeid} was not collected: {cause}")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if getattr(report, LEFT_OUT_ATTRIBUTE, False) and not self._result.selection.filters:
+            self._result.selection = selection_of(self._config, left_out=True)
         if encoded := getattr(report, RECORD_ATTRIBUTE, None):
             record = msgspec.json.decode(encoded, type=Record)
             earlier = self._records.get(record.id)
@@ -52,7 +56,7 @@ class Recorder:
             if not (earlier and earlier.outcome in FAILING):
                 self._records[record.id] = record
         elif report.failed:
-            self._result.problems.append(f"{report.nodeid}: {report.longreprtext}")
+            self._result.problems.append(redact(f"{report.nodeid}: {report.longreprtext}"))
         if time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
             # The last save reports a full disk.
             with suppress(OSError):
@@ -64,13 +68,15 @@ class Recorder:
             return
         result, runtime = self._result, self._bench.lab.runtime
         ended_normally = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
-        result.complete = ended_normally and len(self._records) == session.testscollected
+        ran_all = len(self._records) == session.testscollected and not result.problems
+        result.complete = ended_normally and ran_all
         result.genai_seconds = round(runtime.busy_seconds, 2)
         if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             result.problems.append("No test was selected.")
-        # If GenAI does not import, the tests have said so.
-        with suppress(StageFailure):
-            result.genai_build = runtime.build()
+        # Whoever interrupts does not wait for GenAI. If it does not import, the tests have said so.
+        if ended_normally:
+            with suppress(StageFailure, OSError):
+                result.genai_build = runtime.build()
         try:
             self._save()
         except OSError as error:
@@ -85,9 +91,8 @@ class Recorder:
         comparisons = sum(record.compared for record in result.tests)
         terminalreporter.section(storage.file_stem(result))
         terminalreporter.line(f"{tally or 'no tests'}; {comparisons} comparisons")
-        idle = [f"The {suite} suite compared nothing." for suite in verdict.idle_suites(result)]
-        for problem in [*result.problems, *idle]:
-            terminalreporter.line(problem, red=True)
+        for gap in verdict.gaps(result):
+            terminalreporter.line(gap, red=True)
         if self._path:
             terminalreporter.line(f"result: {self._path}")
 
@@ -98,23 +103,16 @@ class Recorder:
         if self._config.option.out is None:
             return
         self._path = storage.save(self._result, self._config.option.out.absolute())
+        write_atomically(self._path.with_suffix(".xml"), junit.render(self._result))
         if self._result.complete:
-            write_atomically(self._path.with_suffix(".xml"), junit.render(self._result))
+            self._path.with_suffix(".unfinished.xml").unlink(missing_ok=True)
         if self._bench.order:
             write_atomically(Path(self._bench.order.receipt), str(self._path))
 
 
 def _blank_result(config: pytest.Config) -> Result:
-    bench, option = config.stash[BENCH], config.option
+    bench = config.stash[BENCH]
     order, setting = bench.order, bench.setting
-    departures = {
-        "device": option.device if option.device != "CPU" else "",
-        "ov-config": json.dumps(option.ov_config) if option.ov_config else "",
-        "ignore-caps": "yes" if option.ignore_caps else "",
-        "no-known-issues": "yes" if option.no_known_issues else "",
-    }
-    # Without an order nothing vouches for the environment, so it stands for no declared cell.
-    overrides = order.overrides if order else {"environment": "not locked"}
     return Result(
         format=FORMAT,
         cell=order.cell if order else f"transformers-{setting.packages.get('transformers')}",
@@ -122,7 +120,7 @@ def _blank_result(config: pytest.Config) -> Result:
         packages=dict(setting.packages),
         runtime_packages=dict(setting.runtime_packages),
         selection=selection_of(config),
-        overrides=overrides | {name: redact(value) for name, value in departures.items() if value},
+        overrides=overrides_of(config),
         host=setting.host,
         rerun=rerun_command(config),
         started=datetime.now(UTC).isoformat(timespec="seconds"),

@@ -1,52 +1,40 @@
 """Which tests run, and in what order."""
 
-from pathlib import Path
-
 import pytest
 
 from genai_compat.plugin.bench import BENCH
 from genai_compat.plugin.markers import recipe_of, suite_of, unsupported_reason
-from genai_compat.results.format import Selection
 
-# The options of pytest that leave tests out, by the name under which it stores them.
-_FILTERS = {
-    "keyword": "-k",
-    "markexpr": "-m",
-    "deselect": "--deselect",
-    "ignore": "--ignore",
-    "ignore_glob": "--ignore-glob",
-    "lf": "--last-failed",
-    "stepwise": "--stepwise",
-}
+_RULED_OUT = pytest.StashKey[bool]()
+_STARTED = pytest.StashKey[bool]()
 
 
-def selection_of(config: pytest.Config) -> Selection:
-    values = {flag: config.getoption(name, None) for name, flag in _FILTERS.items()}
-    filters = [f"{flag}={value}" for flag, value in values.items() if value]
-    overridden = config.getoption("override_ini") or ()
-    filters += [f"-o={entry}" for entry in overridden if entry.startswith(_COLLECTION_SETTINGS)]
-    here = config.invocation_params.dir
-    whole = {(config.rootpath / path).resolve() for path in config.getini("testpaths")}
-    if {Path(here, argument).resolve() for argument in config.args} != (whole or {config.rootpath}):
-        filters += [_shown(here / argument, config.rootpath) for argument in config.args]
-    suites = tuple(sorted(set(config.option.suite)))
-    return Selection(suites=suites, quick=config.option.quick, filters=tuple(filters))
+def pytest_itemcollected(item: pytest.Item) -> None:
+    """Marks that are here by now stand in the test's file; later ones come from other plugins."""
+    skips = [mark for mark in item.iter_markers() if mark.name in ("skip", "skipif")]
+    # An empty list of models or parameters also gives a skip mark, which nobody wrote.
+    reasons = (str(mark.kwargs.get("reason")) for mark in skips)
+    item.stash[_RULED_OUT] = any("empty parameter set" not in reason for reason in reasons)
 
 
-_COLLECTION_SETTINGS = ("testpaths", "python_", "norecursedirs")
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    """Runs after pytest has acted on the skip marks, and before any fixture."""
+    item.stash[_STARTED] = True
 
 
-def _shown(path: Path, root: Path) -> str:
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+def was_ruled_out(item: pytest.Item) -> bool:
+    """Whether a committed marker stopped the test. One that skips itself has failed to run."""
+    return item.stash.get(_RULED_OUT, False) and _STARTED not in item.stash
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    config.hook.pytest_deselected(items=[item for item in items if not _is_selected(item)])
-    items[:] = _grouped([item for item in items if _is_selected(item)])
+    config.hook.pytest_deselected(items=[item for item in items if not is_selected(item)])
+    items[:] = _grouped([item for item in items if is_selected(item)])
     for item in items:
         if reason := unsupported_reason(item):
             item.add_marker(pytest.mark.skip(reason=reason))
+            item.stash[_RULED_OUT] = True
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
@@ -57,7 +45,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         config.stash[BENCH].lab.artifacts.export_ahead(list(dict.fromkeys(filter(None, due))))
 
 
-def _is_selected(item: pytest.Item) -> bool:
+def is_selected(item: pytest.Item) -> bool:
     option, recipe = item.config.option, recipe_of(item)
     downloads = recipe and not recipe.is_tiny
     in_suite = not option.suite or suite_of(item) in option.suite

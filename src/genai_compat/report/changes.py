@@ -116,16 +116,20 @@ def _environment_changes(each: RunDiff) -> Iterator[tuple[str, str, str]]:
 
 
 def _next_commands(diffs: Sequence[RunDiff]) -> list[str]:
-    """One command for each cause. A test that is absent or was never passing has none."""
-    commands: dict[Hashable, str] = {}
+    """One for each cause of a failure. A search needs an earlier pass and a changed package."""
+    searches: dict[Hashable, str] = {}
+    reruns: dict[Hashable, str] = {}
     for each in diffs:
         for change in each.regressions:
-            if change.new and (change.new.observed or change.new.outcome) in BROKEN:
-                passed = change.old is not None and change.old.outcome in AGREEING
-                command = _search(each) if passed and each.packages else each.run.result.rerun
-                if command:
-                    commands.setdefault(_cause(change), f"{command} -- {shlex.quote(change.test)}")
-    return list(commands.values())[:_MOST_COMMANDS]
+            if change.new is None or (change.new.observed or change.new.outcome) not in BROKEN:
+                continue
+            cause, test = signature(change.new), shlex.quote(change.test)
+            if change.old and change.old.outcome in AGREEING and each.packages:
+                searches.setdefault(cause, f"{_search(each)} -- {test}")
+            elif rerun := each.run.result.rerun:
+                reruns.setdefault(cause, f"{rerun} -- {test}")
+    left = (command for cause, command in reruns.items() if cause not in searches)
+    return [*searches.values(), *left][:_MOST_COMMANDS]
 
 
 def _search(each: RunDiff) -> str:

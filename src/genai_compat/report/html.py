@@ -4,6 +4,7 @@ import base64
 import hashlib
 import shlex
 from collections.abc import Sequence
+from functools import lru_cache
 from importlib.resources import files
 
 import jinja2
@@ -18,6 +19,8 @@ from genai_compat.results.runs import Run
 
 _MOST_ROWS = 2000
 _LONGEST_MESSAGE = 4000
+# Most texts recur in many findings, and each call reads the whole environment.
+_redact = lru_cache(maxsize=4096)(redact)
 
 
 def render(document: Document, runs: Sequence[Run]) -> str:
@@ -104,7 +107,7 @@ def _redacted(table: dict[str, object]) -> dict[str, object]:
     def clean(value: object) -> object:
         if isinstance(value, dict):
             return _redacted(value)
-        return redact(value) if isinstance(value, str) else value
+        return _redact(value) if isinstance(value, str) else value
 
     return {key: clean(value) for key, value in table.items()}
 

@@ -4,6 +4,8 @@ import re
 from xml.etree import ElementTree
 
 from genai_compat.results.format import AGREEING, Outcome, Record, Result
+from genai_compat.results.storage import file_stem
+from genai_compat.results.verdict import gaps
 
 _SKIPPED = (Outcome.KNOWN, Outcome.UNSUPPORTED)
 _FAILED = (Outcome.MISMATCH, Outcome.FIXED)
@@ -12,7 +14,7 @@ _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 
 
 def render(result: Result) -> bytes:
-    suite = ElementTree.Element("testsuite", name=result.cell, time=str(result.seconds))
+    suite = ElementTree.Element("testsuite", name=file_stem(result), time=str(result.seconds))
     for record in result.tests:
         file, _, name = _writable(record.id).partition("::")
         case = ElementTree.SubElement(
@@ -22,7 +24,7 @@ def render(result: Result) -> bytes:
             message = _writable(record.message)
             summary = f"{record.outcome}: {message}".splitlines()[0]
             ElementTree.SubElement(case, _tag(record), message=summary).text = message
-    for problem in result.problems:
+    for problem in gaps(result):
         case = ElementTree.SubElement(suite, "testcase", classname=result.cell, name="run")
         ElementTree.SubElement(case, "error", message=_writable(problem))
     totals = {"tests": ".", "failures": "failure", "errors": "error", "skipped": "skipped"}

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, structs
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from genai_compat.errors import BadInput, suggestion
@@ -18,6 +19,13 @@ from genai_compat.results.verdict import could_not_test
 from genai_compat.versions import satisfied
 
 Text = Annotated[str, Meta(min_length=1)]
+
+CPU_FEATURES = ("avx2", "avx512f", "avx512_bf16", "avx512_fp16", "amx_bf16", "asimd", "sve")
+"""The instruction sets that change which kernels and default precision OpenVINO picks."""
+# No failure says these, so a pattern that finds one would excuse nearly all.
+_NONSENSE = ("", "Qz7 qz")
+# Above the likeness of two real names, such as optimum-onnx and optimum-intel.
+_MISSPELT = 0.8
 
 
 class KnownIssue(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -59,22 +67,28 @@ def load(path: Path) -> list[KnownIssue]:
         if names.count(issue.name) > 1:
             raise BadInput(f"{place}: two issues have this name.")
         try:
-            matches_anything = re.search(issue.message, "") is not None
-            for requirement in (*issue.exporter, *issue.runtime):
-                Requirement(requirement)
-        except (re.error, InvalidRequirement) as error:
+            _check(issue)
+        except (re.error, ValueError) as error:
             raise BadInput(f"{place}: {error}") from None
-        if matches_anything:
-            raise BadInput(f"{place}: `message` matches any failure. Quote a part of this one.")
     return issues
 
 
+def package_of(requirement: str) -> str:
+    """The canonical name. Raises ValueError for anything but a name and a range."""
+    parsed = Requirement(requirement)
+    if parsed.marker or parsed.url or parsed.name[0].isdigit():
+        raise ValueError(f"{requirement!r} must be only a name and a range, such as 'torch>=2.9'.")
+    return canonicalize_name(parsed.name)
+
+
 def applicable(issues: Sequence[KnownIssue], setting: Setting) -> list[KnownIssue]:
+    for issue in issues:
+        _refuse_misspelt(issue, {*setting.packages, *setting.runtime_packages})
     return [
         issue
         for issue in issues
-        if _holds(issue, issue.exporter, setting.packages)
-        and _holds(issue, issue.runtime, setting.runtime_packages)
+        if all(satisfied(needs, setting.packages) for needs in issue.exporter)
+        and all(satisfied(needs, setting.runtime_packages) for needs in issue.runtime)
         and issue.platform in (None, setting.host.platform)
         and (issue.device is None or issue.device.upper() == setting.device.split(".")[0])
         and (issue.cpu_feature is None or issue.cpu_feature in setting.host.cpu_features)
@@ -108,14 +122,23 @@ def judged(record: Record, issues: Sequence[KnownIssue]) -> Record:
     return record
 
 
-def _holds(issue: KnownIssue, requirements: list[str], packages: Mapping[str, str]) -> bool:
-    for requirement in requirements:
-        name = canonicalize_name(Requirement(requirement).name)
-        # A package may be absent; one that is nearly an installed one's name is misspelt.
-        near = [other for other in packages if abs(len(other) - len(name)) <= 2]
-        if name not in packages and (hint := suggestion(name, near)):
+def _check(issue: KnownIssue) -> None:
+    for requirement in (*issue.exporter, *issue.runtime):
+        package_of(requirement)
+    if any(re.search(issue.message, text) for text in _NONSENSE):
+        raise ValueError("`message` matches any failure. Quote a part of this one.")
+    if issue.cpu_feature is not None and issue.cpu_feature not in CPU_FEATURES:
+        hint = suggestion(issue.cpu_feature, CPU_FEATURES)
+        raise ValueError(f"`cpu_feature` must be one of {', '.join(CPU_FEATURES)}.{hint}")
+
+
+def _refuse_misspelt(issue: KnownIssue, installed: set[str]) -> None:
+    """A package may be absent; one that nearly has an installed one's name is misspelt."""
+    for name in map(package_of, (*issue.exporter, *issue.runtime)):
+        near = get_close_matches(name, installed, cutoff=_MISSPELT)
+        if near and name not in installed:
+            hint = suggestion(name, near)
             raise BadInput(f"Known issue {issue.name!r}: {name} is not installed.{hint}")
-    return all(satisfied(requirement, packages) for requirement in requirements)
 
 
 @cache

@@ -42,8 +42,8 @@ class Artifacts:
                 return self._folder("checkpoints", recipe, function, source=base, rank=rank)
 
     def export(self, recipe: Recipe) -> Path:
-        if isinstance(recipe.checkpoint, Local) and recipe.checkpoint.export:
-            return Path(recipe.checkpoint.export)
+        if recipe.exported:
+            return Path(recipe.exported)
         if recipe.kind is Kind.TOKENIZER:
             function = "optimum_export.export_tokenizer_only"
             return self._folder("exports", recipe, function, source=recipe)
@@ -82,7 +82,7 @@ class Artifacts:
     def close(self) -> None:
         self._closing.set()
         for child in self._children.values():
-            child.stop()
+            child.close()
 
     def _answer(
         self,

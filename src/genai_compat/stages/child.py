@@ -5,9 +5,9 @@ import os
 import queue
 import signal
 import subprocess
+import sys
 import threading
-from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -33,9 +33,11 @@ _ENVIRONMENT = {
     "OMP_WAIT_POLICY": "PASSIVE",
     "PYTHONSAFEPATH": "1",
 }
-_LOG_CHUNK = 1024
-_LOG_CHUNKS_KEPT = 8
+_LOG_BYTES_KEPT = 8192
 _LOG_LINES_SHOWN = 5
+# A child that hangs while it holds the GIL cannot see that its parent is gone. This can: its
+# input ends when the parent does.
+_WATCHDOG = "import os, sys; sys.stdin.read(); os.kill(int(sys.argv[1]), 9)"
 
 
 def as_json(value: object) -> str:
@@ -45,74 +47,104 @@ def as_json(value: object) -> str:
 class Child:
     """Calls functions of `workers`. The process starts on first use, and again after it dies."""
 
-    def __init__(self, python: str, environment: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        python: str,
+        environment: Mapping[str, str] | None = None,
+        inherited: Mapping[str, str] = os.environ,
+    ) -> None:
         self._python = python
-        self._environment = {**os.environ, **_ENVIRONMENT, **(environment or {})}
-        self._process: subprocess.Popen[bytes] | None = None
+        self._environment = {**inherited, **_ENVIRONMENT, **(environment or {})}
+        self._process: _Process | None = None
         self._turn = threading.Lock()
         self.busy_seconds = 0.0
 
     def call(self, stage: Stage, timeout: float, function: str, /, **arguments: object) -> Any:
         request = as_json({"function": function, "arguments": arguments}).encode() + b"\n"
         with self._turn:
+            process = self._process = self._process or _Process(self._python, self._environment)
             try:
-                reply = self._exchange(request, stage, timeout)
+                reply = process.exchange(request, stage, timeout)
             except BaseException:
                 # Its answer may yet come, and must not be taken for the next call's.
-                self.stop()
+                self.close()
                 raise
         if "error" in reply:
             failure = StageFailure(stage, reply["error"])
-            failure.add_note(self._log_text())
+            failure.add_note(process.log_text())
             raise failure
         self.busy_seconds += reply["seconds"]
         return reply["value"]
 
-    def stop(self) -> None:
+    def close(self) -> None:
         process, self._process = self._process, None
         if process:
+            process.kill()
+
+
+class _Process:
+    def __init__(self, python: str, environment: Mapping[str, str]) -> None:
+        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        self._server = subprocess.Popen(
+            [python, WORKERS / "serve.py"], stdin=pipe, stdout=pipe, stderr=pipe, env=environment
+        )
+        self._watchdog = subprocess.Popen(
+            [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self._server.pid)],
+            stdin=pipe,
+            stdout=nowhere,
+            stderr=nowhere,
+            start_new_session=True,
+        )
+        self._replies: queue.Queue[bytes] = queue.Queue()
+        self._log = bytearray()
+        self._log_reader = _in_background(_keep_tail, self._server.stderr, self._log)
+        _in_background(_forward, self._server.stdout, self._replies)
+
+    def exchange(self, request: bytes, stage: Stage, timeout: float) -> dict[str, Any]:
+        # What an earlier call printed must not pass for the cause of this one's failure.
+        self._log.clear()
+        # A large request blocks until the child reads it, which a hung one never does.
+        _in_background(_send, self._server.stdin, request)
+        try:
+            line = self._replies.get(timeout=timeout)
+        except queue.Empty:
+            raise StageFailure(stage, f"No answer in {timeout:g} s", Outcome.TIMEOUT) from None
+        if not line.endswith(b"\n"):
+            raise StageFailure(stage, self._obituary(), Outcome.CRASH)
+        try:
+            return dict(json.loads(line))
+        except (ValueError, TypeError):
+            raise StageFailure(stage, f"The process printed {line!r:.200}, not a reply") from None
+
+    def kill(self) -> None:
+        for process in (self._watchdog, self._server):
             process.kill()
             process.wait()
             assert process.stdin
             with suppress(OSError):
                 process.stdin.close()
 
-    def _exchange(self, request: bytes, stage: Stage, timeout: float) -> dict[str, Any]:
-        process = self._process or self._start()
-        assert process.stdin
-        # A dead child shows below, as the end of its replies.
-        with suppress(OSError):
-            process.stdin.write(request)
-            process.stdin.flush()
-        try:
-            line = self._replies.get(timeout=timeout)
-        except queue.Empty:
-            raise StageFailure(stage, f"No answer in {timeout:g} s", Outcome.TIMEOUT) from None
-        if not line.endswith(b"\n"):
-            ending = _ending(process.wait())
-            self._log_reader.join(timeout=1)
-            last_words = "\n".join(self._log_text().splitlines()[-_LOG_LINES_SHOWN:])
-            raise StageFailure(stage, f"The process {ending}\n{last_words}".strip(), Outcome.CRASH)
-        return dict(json.loads(line))
+    def log_text(self) -> str:
+        return redact(self._log.decode(errors="replace"))
 
-    def _start(self) -> "subprocess.Popen[bytes]":
-        pipe = subprocess.PIPE
-        command = [self._python, str(WORKERS / "serve.py")]
-        process = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, env=self._environment
-        )
-        self._replies: queue.Queue[bytes] = queue.Queue()
-        self._log: deque[bytes] = deque(maxlen=_LOG_CHUNKS_KEPT)
-        self._log_reader = threading.Thread(
-            target=_keep_tail, args=(process.stderr, self._log), daemon=True
-        )
-        self._log_reader.start()
-        threading.Thread(target=_forward, args=(process.stdout, self._replies), daemon=True).start()
-        self._process = process
-        return process
+    def _obituary(self) -> str:
+        ending = _ending(self._server.wait())
+        self._log_reader.join(timeout=1)
+        last_words = self.log_text().splitlines()[-_LOG_LINES_SHOWN:]
+        return "\n".join([f"The process {ending}", *last_words]).strip()
 
-    def _log_text(self) -> str:
-        return redact(b"".join(self._log.copy()).decode(errors="replace"))
+
+def _in_background(function: Callable[..., None], *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread
+
+
+def _send(stream: IO[bytes], request: bytes) -> None:
+    # A dead child shows as the end of its replies, and its input may be closed by now.
+    with suppress(OSError, ValueError):
+        stream.write(request)
+        stream.flush()
 
 
 def _forward(stream: IO[bytes], replies: "queue.Queue[bytes]") -> None:
@@ -122,10 +154,11 @@ def _forward(stream: IO[bytes], replies: "queue.Queue[bytes]") -> None:
     replies.put(b"")
 
 
-def _keep_tail(stream: IO[bytes], log: deque[bytes]) -> None:
+def _keep_tail(stream: IO[bytes], log: bytearray) -> None:
     with stream:
-        while chunk := os.read(stream.fileno(), _LOG_CHUNK):
-            log.append(chunk)
+        while chunk := os.read(stream.fileno(), _LOG_BYTES_KEPT):
+            log += chunk
+            del log[:-_LOG_BYTES_KEPT]
 
 
 def _ending(status: int) -> str:

@@ -7,9 +7,15 @@ from genai_compat.results.format import Outcome, Stage
 
 _MACHINE_TROUBLE = re.compile(
     r"No space left on device|Disk quota exceeded|not enough space on the disk|iostream error"
-    r"|Read-only file system|Too many open files|MemoryError|annot allocate memory|SIGKILL"
-    r"|SIGTERM|SIGINT"
+    r"|Read-only file system|Too many open files|MemoryError|annot allocate memory|bad_alloc"
+    r"|File too large|Input/output error|Cannot write to the cache"
+    # These signals come from outside: the kernel out of memory, a limit, or a person.
+    r"|^The process died of SIG(KILL|TERM|INT|HUP|XFSZ)\b"
 )
+
+
+def names_machine_trouble(message: str) -> bool:
+    return _MACHINE_TROUBLE.search(message) is not None
 
 
 class StageFailure(Exception):
@@ -19,5 +25,4 @@ class StageFailure(Exception):
 
     @property
     def is_machine_trouble(self) -> bool:
-        """SIGKILL and its like come from outside: the kernel out of memory, or a person."""
-        return self.stage is Stage.DOWNLOAD or _MACHINE_TROUBLE.search(str(self)) is not None
+        return self.stage is Stage.DOWNLOAD or names_machine_trouble(str(self))

@@ -18,7 +18,8 @@ def download(checkpoint: Hub) -> Path:
             path = Path(hf_hub_download(checkpoint.repository, name, revision=checkpoint.revision))
         # Its errors have no common base across releases, nor across its two HTTP clients.
         except Exception as error:
-            cause = f" ({error.__cause__})" if error.__cause__ else ""
-            message = f"Cannot download {name} of {checkpoint.repository}: {error}{cause}"
+            # It reports a 403, a 429 or a 500 as a cache miss with advice to check the connection.
+            cause = error.__cause__ if isinstance(error, FileNotFoundError) else None
+            message = f"Cannot download {name} of {checkpoint.repository}: {cause or error}"
             raise StageFailure(Stage.DOWNLOAD, message) from None
     return path.parents[len(Path(name).parts) - 1]

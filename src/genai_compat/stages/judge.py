@@ -22,4 +22,4 @@ class Judge:
         )
 
     def close(self) -> None:
-        self._child.stop()
+        self._child.close()

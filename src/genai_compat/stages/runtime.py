@@ -1,5 +1,7 @@
 """The runtime stage: GenAI in a child process. Nothing that it returns is ever stored."""
 
+import os
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,8 +14,15 @@ from genai_compat.versions import satisfied
 
 
 class Runtime:
-    def __init__(self, python: str, device: str, ov_config: dict[str, Any], timeout: float) -> None:
-        self.device = device
+    def __init__(
+        self,
+        python: str,
+        device: str,
+        ov_config: dict[str, Any],
+        timeout: float,
+        inherited: Mapping[str, str] = os.environ,
+    ) -> None:
+        self.device, self._inherited = device, inherited
         self._python, self._ov_config, self._timeout = python, ov_config, timeout
         self._children: dict[str, Child] = {}
         self._unloadable: dict[str, StageFailure] = {}
@@ -67,7 +76,7 @@ class Runtime:
 
     def close(self) -> None:
         for child in self._children.values():
-            child.stop()
+            child.close()
 
     def _environment(self, backend: Backend) -> dict[str, str]:
         """Before 2026.2 the f32 hint reaches neither the vision encoder of a paged pipeline nor
@@ -78,4 +87,6 @@ class Runtime:
         return {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"} if is_f32 and loses_hint else {}
 
     def _child(self, environment: dict[str, str]) -> Child:
-        return self._children.setdefault(as_json(environment), Child(self._python, environment))
+        return self._children.setdefault(
+            as_json(environment), Child(self._python, environment, self._inherited)
+        )

@@ -1,5 +1,6 @@
 """The artifact store: folders that are whole or absent, made once however many runs want them."""
 
+import errno
 import hashlib
 import json
 import os
@@ -37,6 +38,9 @@ class Store:
         draft.mkdir()
         try:
             make(draft)
+            # A native library may ignore a failed write, and its cut file would be sealed as whole.
+            if shutil.disk_usage(draft).free < _LARGE:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(draft))
             files = sorted(path for path in draft.rglob("*") if path.is_file())
             for path in files:
                 self._share(path)
@@ -66,11 +70,12 @@ class Store:
 def _is_whole(folder: Path) -> bool:
     try:
         seals = json.loads((folder / MANIFEST).read_bytes())
-        whole = all(_seal(folder / name) == seal for name, seal in seals.items())
-        # Pruning goes by this time.
-        os.utime(folder / MANIFEST)
+        whole = bool(seals) and all(_seal(folder / name) == seal for name, seal in seals.items())
     except (OSError, ValueError, AttributeError):
         return False
+    # Pruning goes by this time. A read-only cache serves all the same.
+    with suppress(OSError):
+        os.utime(folder / MANIFEST)
     return whole
 
 

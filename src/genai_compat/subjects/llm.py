@@ -1,5 +1,6 @@
 """Language models."""
 
+import json
 from typing import Any
 
 import msgspec
@@ -44,6 +45,12 @@ class ChatRequest:
 
 
 class LLM(Generator):
+    @property
+    def has_chat_template(self) -> bool:
+        config = self.checkpoint / "tokenizer_config.json"
+        in_config = config.exists() and json.loads(config.read_bytes()).get("chat_template")
+        return bool(in_config or (self.checkpoint / "chat_template.jinja").exists())
+
     def genai(self, request: TextRequest, backend: Backend = DEFAULT) -> Output:
         """Generate through the interface that takes and returns token ids."""
         options = request.options | backend.options

@@ -1,6 +1,9 @@
 import datetime
+import shutil
+from pathlib import Path
 
-from tiny_world import MATRIX, cli, publish_genai
+import pytest
+from tiny_world import MATRIX, cli, publish_genai, write_matrix
 
 from genai_compat.matrix.declared import load_matrix
 from genai_compat.matrix.proposals import proposals
@@ -38,6 +41,21 @@ def test_a_release_beyond_the_cap_can_get_the_newest_exporter_to_itself(index, m
     assert exporters == ["2.0.0", "2.0.0", "2.1.0"]
     apply(companions)
     assert {cell.mix.optimum_intel for cell in load_matrix(matrix.path).cells} == {"2.1.0"}
+
+
+@pytest.mark.parametrize(
+    ("check", "verdict"),
+    [("True", "added"), ("request.config.option.quick", "left out. transformers-5.1.1 does not")],
+)
+def test_the_quick_tier_proposes_and_the_whole_cell_accepts(runnable, tmp_path, check, verdict):
+    shutil.copytree(Path(runnable.partition("=")[2]).with_name("locks"), "locks")
+    path = write_matrix(tmp_path)
+    Path("test_own.py").write_text(f"def test_it(request): assert {check}")
+    done = cli("update", "--matrix", path, "--", "test_own.py")
+    assert done.returncode == 0
+    assert f"transformers 5.1.1: {verdict}" in done.stdout
+    assert ("5.1.1" in path.read_text()) == (verdict == "added")
+    assert cli("lock", "--check", "--matrix", path).returncode == 0
 
 
 def test_update_adds_a_runtime_and_no_cell_that_was_not_seen_to_pass(index, locked):

@@ -49,7 +49,7 @@ def publish_libraries(index):
     index.publish("tokenizers", "2.0")
     for version in ("5.1.0", "5.2.0"):
         index.publish("transformers", version, "tokenizers", "numpy")
-    index.publish("transformers", "5.1.1", "tokenizers", date="2025-02-01")
+    index.publish("transformers", "5.1.1", "tokenizers", "numpy", date="2025-02-01")
     index.publish("transformers", "5.1.2", date="2025-02-02", yanked=True)
     index.publish("transformers", "5.10.0", "tokenizers>=2", date="2025-07-01")
     index.publish("optimum-intel", "1.9.0", "transformers<5.2", "nncf", date="2025-01-01")

@@ -29,7 +29,7 @@ function differenceFacts({ row, position, prefix, expected, actual, margin }) {
     ["First difference", `position ${position} of row ${row}`],
     ["Hugging Face", [prefix, element("mark", [expected])]],
     ["GenAI", [prefix, element("mark", [actual])]],
-    ["Margin", margin],
+    ["Margin", margin?.toPrecision(3)],
   ];
 }
 

@@ -19,6 +19,10 @@ def build() -> str:
     return str(genai.__version__)
 
 
+def read_vision_config(folder: str) -> None:
+    genai.VLMPipeline(folder, "CPU")
+
+
 def load(kind: str, folder: str, device: str, properties: dict[str, Any]) -> None:
     """Make this the pipeline that `current` gives."""
     key = repr((folder, kind, device, properties))
@@ -79,7 +83,7 @@ def _native(plain: dict[str, Any], folder: str, device: str) -> dict[str, Any]:
 
 def text_config(defaults: Any, options: dict[str, Any]) -> Any:
     """The model's own generation config, greedy and without a chat template unless asked."""
-    values = {"do_sample": False, "apply_chat_template": False} | options
+    values: dict[str, Any] = {"do_sample": False, "apply_chat_template": False, **options}
     if RELEASE < (2025, 1) and values.pop("apply_chat_template"):
         raise NotImplementedError("apply_chat_template needs GenAI 2025.1")
     values |= {name: set(options[name]) for name in _SETS if name in options}

@@ -1,0 +1,1 @@
+"""Checking the user's own model, and saying what to do about it."""

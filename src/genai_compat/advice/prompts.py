@@ -1,0 +1,70 @@
+"""The user's own prompts: text with one on each line, JSON Lines, or CSV."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+from genai_compat.errors import BadInput
+from genai_compat.files import read_text
+
+MAX_PROMPTS = 1000
+# `prompts` is the column of WWB's ground-truth file.
+_FIELDS = ("prompts", "prompt", "question", "text")
+_NAMED = "one of " + ", ".join(_FIELDS)
+
+
+def read_prompts(path: Path) -> list[str]:
+    text = read_text(path)
+    reader = {".jsonl": _json_lines, ".ndjson": _json_lines, ".csv": _table, ".tsv": _table}
+    found = reader.get(path.suffix.lower(), _lines)(text, path)
+    prompts = [prompt for prompt in found if prompt.strip()]
+    if not prompts:
+        raise BadInput(f"{path} holds no prompts.")
+    if len(prompts) > MAX_PROMPTS:
+        raise BadInput(f"{path} holds {len(prompts)} prompts; the limit is {MAX_PROMPTS}.")
+    return prompts
+
+
+def _lines(text: str, path: Path) -> Iterator[str]:
+    if path.suffix.lower() == ".json":
+        raise BadInput(f"{path}: write one JSON value on each line, and name the file .jsonl.")
+    return map(str.strip, text.split("\n"))
+
+
+def _json_lines(text: str, path: Path) -> Iterator[str]:
+    for number, line in enumerate(text.split("\n"), 1):
+        try:
+            value = json.loads(line) if line.strip() else ""
+        except (ValueError, RecursionError) as error:
+            raise BadInput(f"{path}, line {number}: not JSON ({error}).") from None
+        if isinstance(value, dict):
+            fields = {key.strip().lower(): item for key, item in value.items()}
+            value = next((fields[name] for name in _FIELDS if name in fields), None)
+        if not isinstance(value, str):
+            raise BadInput(f"{path}, line {number}: expected a string, or an object with {_NAMED}.")
+        yield value
+
+
+def _table(text: str, path: Path) -> Iterator[str]:
+    text = text.lstrip("\n")
+    # The delimiter is the one under which the first row names the prompts.
+    for delimiter in ",;\t":
+        first = next(csv.reader([text.partition("\n")[0]], delimiter=delimiter), [])
+        header = [name.strip().lower() for name in first]
+        if field := next((name for name in _FIELDS if name in header), None):
+            return _column(text, delimiter, header.index(field), path)
+    raise BadInput(f"{path}: the first row must name a column {_NAMED}.")
+
+
+def _column(text: str, delimiter: str, index: int, path: Path) -> Iterator[str]:
+    rows = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+    try:
+        width = len(next(rows))
+        for row in rows:
+            if any(row[width:]):
+                raise csv.Error(f"more cells than columns; quote a prompt that holds {delimiter!r}")
+            yield row[index].strip() if index < len(row) else ""
+    except csv.Error as error:
+        raise BadInput(f"{path}, line {rows.line_num}: {error}.") from None

@@ -1,0 +1,1 @@
+"""Per-token latency across backends and versions."""

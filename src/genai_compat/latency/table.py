@@ -1,0 +1,35 @@
+"""Latencies for the terminal."""
+
+from collections.abc import Sequence
+
+from rich.bar import Bar
+from rich.table import Table
+from rich.text import Text
+
+from genai_compat.latency.noise import Change, Spread
+from genai_compat.latency.rounds import Latency
+
+_HEADINGS = ("backend", "versions", "first ms", "later ms", "forward ms", "MiB", "later", "change")
+
+
+def table(rows: Sequence[Latency]) -> Table:
+    grid = Table(*_HEADINGS, box=None, caption="medians ± half the interquartile range")
+    slowest = max(row.later_token_ms.median for row in rows)
+    for row in rows:
+        grid.add_row(
+            row.backend,
+            Text(row.versions),
+            *map(_shown, (row.first_token_ms, row.later_token_ms, row.later_forward_ms)),
+            str(row.peak_memory_mib),
+            Bar(slowest, 0, row.later_token_ms.median, width=12),
+            _judged(row.change),
+        )
+    return grid
+
+
+def _shown(times: Spread) -> str:
+    return f"{times.median:.1f} ±{(times.third_quartile - times.first_quartile) / 2:.1f}"
+
+
+def _judged(change: Change | None) -> str:
+    return f"{change.ratio - 1:+.0%} {change.verdict}" if change else ""

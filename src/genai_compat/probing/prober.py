@@ -1,0 +1,130 @@
+"""Builds an environment and runs the probe in it, unless the journal has the answer."""
+
+import logging
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from genai_compat.environments import processes
+from genai_compat.environments.building import Environment, build
+from genai_compat.environments.leases import key_of, lease
+from genai_compat.environments.resolution import lock_of
+from genai_compat.errors import CouldNotTest
+from genai_compat.matrix.locks import pins_in
+from genai_compat.paths import cache_folder
+from genai_compat.probing.journal import Journal
+from genai_compat.probing.observations import (
+    Observation,
+    State,
+    Symptom,
+    agreed,
+    require_tested,
+    symptom_of,
+)
+from genai_compat.probing.probes import Probe, last_words
+from genai_compat.probing.setups import Setup
+
+log = logging.getLogger(__name__)
+
+# How uv words a fault of the network or the disk, which is no reason to skip a release.
+_TROUBLE = re.compile(
+    r"error sending request|Request failed|timed out|\((?:401|403|429|5\d\d) \w|Cannot list"
+    r"|[Nn]etwork (?:connectivity|was disabled)|No space left|quota exceeded|Read-only file"
+)
+_IMPORT = """\
+import importlib.metadata, sys
+paths = (file.parts for file in importlib.metadata.files(sys.argv[1]) if file.suffix == ".py")
+modules = set(filter(str.isidentifier, (parts[0].removesuffix(".py") for parts in paths)))
+for module in sorted(modules & {sys.argv[1].replace("-", "_")} or modules):
+    __import__(module)
+"""
+
+
+class Prober:
+    def __init__(self, probe: Probe, repeat: int, journal: Journal) -> None:
+        self.probe, self._repeat, self._journal = probe, repeat, journal
+
+    def observe(self, prepare: Callable[[], Setup], package: str = "") -> Observation:
+        """A failure where `package` does not import is told apart from any other."""
+        try:
+            setup = prepare()
+            contents = [(spec.python, pins_in(lock_of(spec))) for spec in setup.specs]
+            environments = [build(spec) for spec in setup.specs]
+        except CouldNotTest as error:
+            if _TROUBLE.search(" ".join(str(error).split())):
+                raise
+            return Observation(problem=f"does not install: {' '.join(str(error).split())}")
+        run = partial(self._run, setup, environments, package)
+        keys = (key_of(contents, package, number) for number in range(self._repeat))
+        return agreed([self._journal.recall(key, run) for key in keys])
+
+    def verify(self, ends: dict[str, Callable[[], Observation]]) -> Symptom:
+        """Takes the good end and then the bad one, each under its name."""
+        seen = {}
+        for name, observe in ends.items():
+            log.info("Verifying %s", name)
+            seen[name] = observe()
+            with self._settling():
+                require_tested(seen[name], name)
+        (good_end, good), (bad_end, bad) = seen.items()
+        with self._settling():
+            return symptom_of(good, bad, good_end, bad_end)
+
+    @contextmanager
+    def _settling(self) -> Iterator[None]:
+        """Whoever is told that an end is wrong will change something, and needs it probed anew."""
+        try:
+            yield
+        except Exception:
+            self._journal.discard()
+            raise
+
+    def _run(self, setup: Setup, environments: list[Environment], package: str) -> Observation:
+        seen = self.probe.run(setup, environments[0])
+        cell, last = environments[0], environments[-1]
+        failed = seen.having(State.FAILED)
+        holder = last if package in last.packages else cell
+        if package and failed and (error := _import_error(package, holder)):
+            message = f"{package} does not import: {error}"
+            marked = {
+                test: replace(seen.of(test), way="no import", message=message) for test in failed
+            }
+            seen = replace(seen, findings=seen.findings | marked)
+        packages = cell.packages
+        if setup.runtime:
+            packages = packages | {f"{name} (runtime)": v for name, v in last.packages.items()}
+        return replace(seen, packages=packages, python=setup.cell.spec.python)
+
+
+@contextmanager
+def prober_for(probe: Probe, repeat: int, question: object, *, fresh: bool) -> Iterator[Prober]:
+    """Only a search that is cut short keeps its journal: a verdict is never cached."""
+    scripts = [word for word in probe.words if word.endswith((".py", ".sh"))]
+    edited = [Path(each).stat().st_mtime_ns for each in scripts if os.access(each, os.F_OK)]
+    key = key_of(question, probe, Path.cwd(), edited)
+    journal = Journal(cache_folder() / "searches" / f"{key}.json")
+    if fresh:
+        journal.discard()
+    if journal:
+        log.info("Resuming after %d probes. --fresh starts again.", len(journal))
+    try:
+        with lease():
+            yield Prober(probe, repeat, journal)
+    except (KeyboardInterrupt, CouldNotTest, OSError):
+        if journal:
+            log.info("Run the same command again to resume.")
+        raise
+    journal.discard()
+
+
+def _import_error(package: str, environment: Environment) -> str:
+    command = [str(environment.python), "-P", "-c", _IMPORT, package]
+    done = processes.capture(command, environment.variables())
+    if done.returncode == 0:
+        return ""
+    return last_words(done.stderr) or f"exit status {done.returncode}"

@@ -1,0 +1,1 @@
+"""Standalone scripts that replay the calls of a failing test."""

@@ -1,0 +1,19 @@
+"""Whether this cell can export an architecture, asked before its weights are fetched."""
+
+import transformers
+from optimum.exporters.openvino import model_configs  # noqa: F401 - registers the architectures
+from optimum.exporters.tasks import TasksManager
+
+
+def refusal(model_type: str, trust_remote_code: bool) -> str:
+    """Why not, or nothing."""
+    # Before 2.0 the registry spells names with hyphens.
+    known = TasksManager._SUPPORTED_MODEL_TYPE
+    exporters = known.get(model_type) or known.get(model_type.replace("_", "-")) or {}
+    if not exporters.keys() & {"openvino", "onnx"}:
+        return f"this optimum-intel cannot export {model_type} models"
+    if model_type not in transformers.CONFIG_MAPPING and not trust_remote_code:
+        return (
+            f"this transformers has no {model_type} model; its own code needs --trust-remote-code"
+        )
+    return ""

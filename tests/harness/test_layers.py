@@ -1,0 +1,76 @@
+"""Imports point one way, and heavy libraries stay where they belong."""
+
+import ast
+
+import pytest
+
+from genai_compat.paths import PACKAGE
+
+BASE = {"errors", "files", "paths", "redaction", "versions"}
+# What each package may import besides itself and the base.
+HOST = {
+    "results": set(),
+    "matrix": set(),
+    "search": set(),
+    "environments": {"matrix", "results"},
+    "report": {"results"},
+    "cli": {"environments", "matrix", "report", "results", "search"},
+    "__main__": {"cli"},
+    "__init__": set(),
+    **{name: set() for name in BASE},
+}
+CELL = {
+    "samples": {"models"},
+    "models": set(),
+    "stages": {"models", "results"},
+    "compare": {"results", "stages"},
+    "subjects": {"compare", "models", "results", "stages"},
+    "plugin": {"compare", "models", "results", "stages", "subjects"},
+    "repro": {"plugin", "results", "stages"},
+}
+HEAVY = {"nncf", "optimum", "torch", "transformers"} | {
+    f"openvino{part}" for part in ("", "_genai", "_tokenizers")
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            start = "." * node.level + (node.module or "")
+            yield from (f"{start}.{alias.name}" for alias in node.names)
+
+
+IMPORTS = [
+    (path.relative_to(PACKAGE).with_suffix("").parts, name)
+    for path in PACKAGE.rglob("*.py")
+    for name in imports(path)
+]
+IN_WORKERS = [(module, name) for module, name in IMPORTS if module[:2] == ("stages", "workers")]
+
+
+def test_every_package_has_its_layer():
+    assert {module[0] for module, _ in IMPORTS} <= {*HOST, *CELL}
+
+
+@pytest.mark.parametrize(("package", "below"), (HOST | CELL).items(), ids=[*HOST, *CELL])
+def test_imports_point_down(package, below):
+    own = [name for module, name in IMPORTS if module[0] == package]
+    allowed = {package, *below, *BASE}
+    assert {name.split(".")[1] for name in own if name.startswith("genai_compat.")} <= allowed
+
+
+def test_only_workers_import_heavy_libraries_or_by_relative_name():
+    others = set(IMPORTS) - set(IN_WORKERS)
+    assert not [(module, name) for module, name in others if name.split(".")[0] in {*HEAVY, ""}]
+
+
+def test_the_host_needs_no_numpy():
+    assert not [each for each in IMPORTS if each[0][0] in HOST and each[1].startswith("numpy")]
+
+
+def test_workers_import_only_each_other():
+    """`from . import module` shows as `..module`. It is ruled out because keys do not follow it."""
+    assert IN_WORKERS
+    assert not [each for each in IN_WORKERS if each[1].startswith(("genai_compat", ".."))]

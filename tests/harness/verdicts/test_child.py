@@ -1,0 +1,131 @@
+"""The real child process, given a worker that misbehaves through the standard library."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import psutil
+import pytest
+
+from genai_compat.results.format import Stage
+from genai_compat.stages.child import Child
+from genai_compat.stages.failure import StageFailure
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+
+# Python runs this at start-up, which gives the child a worker that the product does not ship.
+WORKER = """
+import ctypes, os, resource, signal, sys
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+def run(code, padding=""): return eval(code)
+sys.modules["workers.trouble"] = sys.modules[__name__]
+"""
+PATIENCE = 60
+
+
+@pytest.fixture
+def site(tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(WORKER)
+    return tmp_path
+
+
+@pytest.fixture
+def child(site):
+    child = Child(sys.executable, {"PYTHONPATH": str(site)})
+    yield child
+    child.close()
+
+
+def run(child, code, timeout=PATIENCE, **arguments):
+    return child.call(Stage.GENERATE, timeout, "trouble.run", code=code, **arguments)
+
+
+def failure(child, code, timeout=PATIENCE, **arguments):
+    with pytest.raises(StageFailure) as caught:
+        run(child, code, timeout, **arguments)
+    return caught.value
+
+
+def test_an_exception_leaves_the_process_running(child):
+    pid = run(child, "os.getpid()")
+    error = failure(child, "1 / 0")
+    assert (error.outcome, str(error)) == ("error", "ZeroDivisionError: division by zero")
+    assert run(child, "os.getpid()") == pid
+
+
+@pytest.mark.parametrize(
+    ("code", "ending", "is_machine"),
+    [
+        ("os.write(2, b'on SIGTERM'), ctypes.string_at(0)", "died of SIGSEGV\non SIGTERM", False),
+        ("os.abort()", "died of SIGABRT", False),
+        ("os._exit(0)", "exited with status 0", False),
+        ("signal.raise_signal(signal.SIGKILL)", "died of SIGKILL", True),
+    ],
+)
+def test_a_crash_is_one_calls_failure(child, code, ending, is_machine):
+    crash = failure(child, code)
+    assert (crash.outcome, str(crash)) == ("crash", f"The process {ending}")
+    assert crash.is_machine_trouble is is_machine
+    assert run(child, "1") == 1
+
+
+def test_earlier_output_is_not_blamed_for_a_crash(child):
+    # An error's note is the output so far, which shows when the parent has read it.
+    while not failure(child, "1 / 0").__notes__[0].endswith("by zero\n"):
+        pass
+    run(child, "1")
+    assert str(failure(child, "os.abort()")) == "The process died of SIGABRT"
+
+
+def test_a_hang_ends_the_process(child):
+    pid = run(child, "os.getpid()")
+    assert failure(child, "signal.pause()", timeout=0.1).outcome == "timeout"
+    assert not psutil.pid_exists(pid)
+    assert run(child, "1") == 1
+
+
+def test_a_child_that_does_not_read_times_out(child):
+    os.kill(run(child, "os.getpid()"), signal.SIGSTOP)
+    assert failure(child, "1", timeout=0.1, padding="x" * 2**20).outcome == "timeout"
+
+
+def test_a_flood_neither_blocks_nor_piles_up(child):
+    flood = "[os.write(fd, b'x' * 2**20) for fd in (1, 2) * 8]"
+    assert run(child, f"{flood} and 7") == 7
+    assert len(str(failure(child, f"{flood}, os.abort()"))) < 10_000
+
+
+def test_output_at_start_up_is_no_reply(child, site):
+    (site / "sitecustomize.py").write_text(f"{WORKER}\nprint('Welcome', flush=True)")
+    assert "Welcome" in str(failure(child, "1"))
+
+
+def test_a_killed_parent_leaves_no_orphan(site):
+    # The call holds the GIL, as native code may, and kills the parent from inside the hang.
+    hang = "ctypes.PyDLL(None).system(b'kill -9 %d; kill -STOP $PPID' % os.getppid())"
+    script = (
+        "import sys; from genai_compat.stages.child import Child\n"
+        f"child = Child(sys.executable, {{'PYTHONPATH': {str(site)!r}}})\n"
+        "print(child.call('load', 60, 'trouble.run', code='os.getpid()'), flush=True); input()\n"
+        f"child.call('load', 60, 'trouble.run', code={hang!r})"
+    )
+    pipe = subprocess.PIPE
+    with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe) as parent:
+        orphan = psutil.Process(int(parent.stdout.readline()))
+        parent.communicate(b"\n")
+    assert parent.returncode == -signal.SIGKILL
+    assert has_ended(orphan)
+
+
+def has_ended(process):
+    """In a container nobody may reap an orphan, so a zombie counts."""
+    for _ in range(10 * PATIENCE):
+        try:
+            psutil.wait_procs([process], timeout=0.1)
+            if process.status() == psutil.STATUS_ZOMBIE:
+                return True
+        except psutil.NoSuchProcess:
+            return True
+    process.kill()
+    return False

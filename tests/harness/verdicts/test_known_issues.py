@@ -1,0 +1,148 @@
+import json
+
+import pytest
+
+from genai_compat.errors import BadInput
+from genai_compat.paths import MATRICES
+from genai_compat.results.format import FORMAT, Host, Outcome, Record, Result, Selection, Stage
+from genai_compat.results.known_issues import KnownIssue, Setting, applicable, judged, load
+from genai_compat.results.verdict import exit_status
+
+FIELDS = {
+    "name": "port",
+    "tests": ["tests/a.py::test_x[*-paged]"],
+    "outcome": "error",
+    "stage": "load",
+    "message": "Port .* not found",
+    "reason": "Grüße",
+}
+SETTING = Setting(
+    {"transformers": "5.10.0.dev0", "openvino-genai": "2026.4.1.0", "optimum-intel": "2.4.0"},
+    {"openvino-genai": "2025.3.0.0"},
+    Host(platform="linux", cpu_features=("avx2",)),
+    "GPU.1",
+)
+
+
+def issue(**changes):
+    return KnownIssue(**FIELDS | changes)
+
+
+def toml(**changes):
+    lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in (FIELDS | changes).items())
+    return "\n".join(["[[issue]]", *lines, ""])
+
+
+def record(outcome="error", **changes):
+    fields = {"id": "tests/a.py::test_x[llama-paged]", "message": "Port beam_idx not found"}
+    return Record(outcome=Outcome(outcome), **fields | {"stage": Stage.LOAD} | changes)
+
+
+def test_the_same_failure_is_known():
+    assert judged(record(), [issue(name="other", message="else"), issue()]).known_issue == "port"
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        record("crash"),
+        record("unsupported"),
+        record(stage=Stage.GENERATE),
+        record(message="Something else"),
+        record(id="tests/a.py::test_x[llama-stateful]"),
+        record(id="tests/a.py::test_x[llama-paged]2"),
+        record(machine_trouble=True),
+    ],
+)
+def test_another_failure_is_not_excused(other):
+    assert judged(other, [issue()]) == other
+
+
+@pytest.mark.parametrize("stage", [Stage.DOWNLOAD, Stage.INSTALL])
+def test_not_being_able_to_test_is_never_known(stage):
+    assert judged(record(stage=stage), [issue(stage=stage)]).outcome == "error"
+
+
+@pytest.mark.parametrize("outcome", ["pass", "tie"])
+def test_agreeing_is_fixed(outcome):
+    found = judged(record(outcome), [issue()])
+    assert (found.outcome, found.observed) == ("fixed", outcome)
+
+
+@pytest.mark.parametrize(
+    ("field", "inside", "outside"),
+    [
+        ("exporter", ["transformers>=5.10"], ["transformers>=5.10", "optimum-intel<2"]),
+        ("exporter", ["openvino-genai>=2026"], ["openvino-genai<2026"]),
+        ("exporter", ["Optimum_Intel"], ["optimum-onnx"]),
+        ("runtime", ["openvino-genai==2025.3"], ["openvino-genai>=2026"]),
+        ("platform", "linux", "win32"),
+        ("device", "gpu", "CPU"),
+        ("cpu_feature", "avx2", "amx_bf16"),
+    ],
+)
+def test_bounds(field, inside, outside):
+    issues = [issue(**{field: inside}), issue(**{field: outside})]
+    assert applicable(issues, SETTING) == issues[:1]
+
+
+def test_a_misspelt_package_shows_even_where_the_entry_does_not_apply():
+    misspelt = issue(exporter=["transformers<5"], runtime=["openvino-gnai<2026"])
+    with pytest.raises(BadInput, match="Did you mean 'openvino-genai'"):
+        applicable([misspelt], SETTING)
+
+
+@pytest.mark.parametrize(
+    "content", [toml().encode("utf-8-sig"), toml().replace("\n", " \r\n\r\n").encode()]
+)
+def test_files_as_editors_save_them(tmp_path, content):
+    (tmp_path / "a.toml").write_bytes(content)
+    assert load(tmp_path / "a.toml") == [issue()]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (toml(mesage="x"), "Did you mean 'message'"),
+        (toml().replace("[[issue]]", "[[issues]]"), "Did you mean 'issue'"),
+        (toml(outcome="pass"), r"issue\[0\].outcome"),
+        (toml(tests=[]), r"issue\[0\].tests"),
+        (toml(message=".*"), "matches any failure"),
+        (toml(message=r"\w+"), "matches any failure"),
+        (toml(message="("), "issue 'port'"),
+        (toml(exporter=["5.10"]), "a name and a range"),
+        (toml(exporter=["transformers=5"]), "issue 'port'"),
+        (toml(runtime=["openvino<2026; os_name=='nt'"]), "only a name and a range"),
+        (toml(cpu_feature="AVX512"), "Did you mean 'avx512f'"),
+        (toml() * 2, "two issues have this name"),
+        ("[[issue]\n", "line 1"),
+    ],
+)
+def test_a_bad_file_is_named(tmp_path, content, message):
+    (tmp_path / "a.toml").write_text(content, encoding="utf-8")
+    with pytest.raises(BadInput, match=message) as refusal:
+        load(tmp_path / "a.toml")
+    assert "a.toml" in str(refusal.value)
+
+
+def test_the_committed_file_loads():
+    load(MATRICES / "known_issues.toml")
+
+
+@pytest.mark.parametrize(
+    ("tests", "suites", "status"),
+    [
+        ([record("pass", compared=True), record("known")], (), 0),
+        ([record("unsupported", suite="llm")], ("llm",), 0),
+        ([record("unsupported", suite="llm"), record("pass", suite="llm")], (), 3),
+        ([record("pass", suite="llm", compared=True)], ("llm", "vlm"), 3),
+        ([record("fixed")], (), 1),
+        ([record(machine_trouble=True)], (), 3),
+        ([record(stage=Stage.DOWNLOAD), record("timeout")], (), 1),
+        ([], (), 3),
+    ],
+)
+def test_exit_status(tests, suites, status):
+    blank = {"format": FORMAT, "cell": "c", "packages": {}, "runtime_packages": {}}
+    result = Result(**blank, complete=True, selection=Selection(suites=suites), tests=tests)
+    assert exit_status(result) == status

@@ -1,0 +1,121 @@
+"""Stored artifacts are whole or absent, and their keys follow what made them."""
+
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from genai_compat.results.format import Stage
+from genai_compat.stages import fingerprints
+from genai_compat.stages.failure import names_machine_trouble
+from genai_compat.stages.store import MANIFEST, Store
+
+FILES = {"answer.json": b"[1]", "weights.bin": b"w" * 2**21}
+MAKER = """
+import os, resource, signal, sys, pathlib
+from genai_compat.stages.store import Store
+def make(folder):
+    (folder / "answer.json").write_text("[")
+    {}
+Store(pathlib.Path(sys.argv[1])).obtain("exports", "key", make)
+"""
+LIMITED = (
+    "resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9)); (folder / 'more').write_text('x' * 99)"
+)
+
+
+def make(folder):
+    for name, content in FILES.items():
+        (folder / name).write_bytes(content)
+
+
+def never(_folder):
+    pytest.fail("made again")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != MANIFEST}
+
+
+def python(script, *arguments):
+    command = [sys.executable, "-c", script, *arguments]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+def test_an_artifact_is_made_once_and_its_weights_are_shared(tmp_path):
+    first, second = (Store(tmp_path).obtain("exports", key, make) for key in "ab")
+    assert contents(Store(tmp_path).obtain("exports", "a", never)) == FILES
+    assert (first / "weights.bin").samefile(second / "weights.bin")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("weights.bin", b"w" * 2**20),
+        ("weights.bin", b""),
+        ("answer.json", b"[2]"),
+        *((MANIFEST, text) for text in (b"", b"{}", b"[1]", b"\xff")),
+    ],
+    ids=range(7),
+)
+def test_a_damaged_artifact_is_made_again(tmp_path, name, content):
+    folder = Store(tmp_path).obtain("exports", "key", make)
+    (folder / name).write_bytes(content)
+    made = []
+    Store(tmp_path).obtain("exports", "key", lambda draft: made.append(make(draft)))
+    assert (len(made), contents(folder)) == (1, FILES)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
+@pytest.mark.parametrize("ending", ["signal.raise_signal(9)", LIMITED], ids=["killed", "full"])
+def test_a_maker_that_fails_leaves_nothing_that_counts(tmp_path, ending):
+    maker = python(MAKER.format(ending), tmp_path)
+    assert maker.returncode == -9 or names_machine_trouble(maker.stderr)
+    assert contents(Store(tmp_path).obtain("exports", "key", make)) == FILES
+
+
+def test_of_two_makers_one_works(tmp_path):
+    both_asked, made = threading.Barrier(2), []
+
+    def obtain(_):
+        both_asked.wait()
+        return Store(tmp_path).obtain("exports", "key", lambda draft: made.append(make(draft)))
+
+    with ThreadPoolExecutor(2) as pool:
+        assert [contents(folder) for folder in pool.map(obtain, range(2))] == [FILES, FILES]
+    assert len(made) == 1
+
+
+def test_keys_follow_the_content_of_a_wheel(tmp_path):
+    def keys(**records):
+        for name in ("transformers", "optimum_intel", "openvino_genai"):
+            info = tmp_path / f"{name}-1.dist-info"
+            info.mkdir(exist_ok=True)
+            (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
+            (info / "RECORD").write_text(f"{name}/a.py,sha256=a,1\n{records.get(name, '')}")
+        # Both digests are cached for the life of a process.
+        fingerprints.libraries.cache_clear()
+        fingerprints._contents.cache_clear()
+        return [fingerprints.libraries(stage) for stage in (Stage.REFERENCE, Stage.EXPORT)]
+
+    def moved(**records):
+        return [old != new for old, new in zip(keys(), keys(**records), strict=True)]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sys, "path", [str(tmp_path)])
+        assert moved(transformers="b.py,sha256=b,1") == [True, True]
+        assert moved(optimum_intel="b.py,sha256=b,1") == [False, True]
+        assert moved(openvino_genai="b.so,sha256=b,1") == [False, False]
+        assert moved(transformers="../../bin/tool,sha256=b,1\nb.pyc,,") == [False, False]
+
+
+def test_a_workers_key_covers_the_workers_that_it_imports():
+    assert {"hf_text", "hf_adapter", "hf_trace"} <= fingerprints.sources("hf_vision").keys()
+
+
+def test_a_folders_state_follows_its_files(tmp_path):
+    before = fingerprints.folder_state(tmp_path)
+    make(tmp_path)
+    assert fingerprints.folder_state(tmp_path) != before
