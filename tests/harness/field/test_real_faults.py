@@ -1,0 +1,109 @@
+"""Faults that people have met, through the command, on the real libraries and the usual cache."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from genai_compat.paths import PROJECT
+
+WHISPER = "tests/whisper/test_transcription.py::test_short[whisper-tiny]"
+LLAMA = "tests/llm/test_greedy.py::test_greedy[llama-stateful]"
+OF_2025_3 = ("--transformers=4.53.3", "--optimum-intel=1.25.2", "--genai=2025.3")
+OF_2025_4 = ("--transformers=4.55.4", "--optimum-intel=1.26.1", "--genai=2025.4.1.0")
+
+
+def command(*words, cwd):
+    return subprocess.run([sys.executable, "-m", "genai_compat", *words], cwd=cwd, check=False)
+
+
+@pytest.fixture
+def run(tmp_path):
+    """The exit status, and the records of each GenAI release that ran."""
+
+    def run(*options, tests):
+        status = command("run", "--no-known-issues", *options, "--", *tests, cwd=tmp_path)
+        results = [json.loads(path.read_bytes()) for path in tmp_path.glob("results/*.json")]
+        return status.returncode, {
+            result["runtime_packages"]["openvino-genai"]: result["tests"] for result in results
+        }
+
+    return run
+
+
+def on(*releases):
+    return [f"--runtime={release}" for release in releases]
+
+
+def assert_failed(records, outcome, stage, words):
+    assert {(record["outcome"], record["stage"]) for record in records} == {(outcome, stage)}
+    assert all(words in record["message"] for record in records)
+
+
+def outcomes(records):
+    return [record["outcome"] for record in records]
+
+
+def test_whisper_without_cache_position_needs_2025_4(run):
+    status, found = run(*OF_2025_4, *on("2025.3", "2025.4.0.0"), tests=[WHISPER])
+    assert_failed(found["2025.3.0.0"], "error", "generate", "cache_position was not found")
+    assert (status, outcomes(found["2025.4.0.0"])) == (1, ["pass"])
+
+
+def test_stateless_whisper_runs_only_in_a_window_of_releases(run):
+    _, found = run("--transformers=4.40", *on("2025.3", "2025.4.1.0", "2026.4.1.0"), tests=[WHISPER])
+    assert_failed(found["2025.3.0.0"], "error", "generate", "cache_position was not found")
+    assert outcomes(found["2025.4.1.0"]) == ["pass"]
+    assert_failed(found["2026.4.1.0"], "error", "generate", "beam_idx was not found")
+
+
+def test_a_new_tokenizer_crashes_an_old_runtime_and_the_run_goes_on(run):
+    tests = [LLAMA, LLAMA.replace("llama", "qwen2")]
+    _, found = run("--transformers=5.5.0", *on("2026.3.1.0", "2026.4.0.0"), tests=tests)
+    assert_failed(found["2026.3.1.0"], "crash", "load", "SIGSEGV")
+    assert len(found["2026.3.1.0"]) == 2
+    # This release imports only beside the OpenVINO of the same patch.
+    assert outcomes(found["2026.4.0.0"]) == ["pass", "pass"]
+
+
+def test_a_tokenizer_of_2025_3_does_not_load_on_2025_0(run):
+    _, found = run(*OF_2025_3, *on("2025.0"), tests=[LLAMA])
+    assert_failed(found["2025.0.0.0"], "error", "load", "Cannot create Truncate layer")
+
+
+def test_a_pair_that_installs_and_cannot_export_is_red(run):
+    status, found = run("--transformers=4.53.3", "--optimum-intel=2.4.0", tests=[LLAMA])
+    assert_failed(found["2026.4.1.0"], "error", "export", "4.57")
+    assert status == 1
+
+
+def test_a_fault_that_both_sides_share_shows_against_the_tokenizer_file(run):
+    witnesses = ("transformers_against_file", "genai_against_file", "genai_against_transformers")
+    case = "tests/llm/test_tokenizers.py::test_{}[smollm2-tokenizer-spaces-before-digit]"
+    _, found = run("--transformers=5.5.0", tests=map(case.format, witnesses))
+    seen = [(record["outcome"], record["fault"]) for record in found["2026.4.1.0"]]
+    assert seen == [("mismatch", "reference"), ("mismatch", "tokenizer"), ("pass", None)]
+
+
+def test_the_example_of_own_tests_runs(tmp_path):
+    project = shutil.copytree(PROJECT / "examples" / "own_tests", tmp_path / "project")
+    assert command("lock", "--matrix=compat.toml", cwd=project).returncode == 0
+    done = command("run", "--matrix=compat.toml", "--all", "--", "my_tests", cwd=project)
+    (result,) = (json.loads(path.read_bytes()) for path in project.glob("results/*.json"))
+    assert (done.returncode, outcomes(result["tests"])) == (0, ["pass", "pass"])
+    assert all(record["compared"] for record in result["tests"])
+
+
+def test_a_repro_script_fails_alike_without_this_project(run, tmp_path):
+    test = "tests/llm/test_options.py::test_no_repeat_ngram_without_beams[llama]"
+    run("--transformers=5.5.0", tests=[test])
+    (result,) = tmp_path.glob("results/*.json")
+    assert command("repro", result, "ngram", "--out=repro.py", cwd=tmp_path).returncode == 0
+    assert "genai_compat" not in (tmp_path / "repro.py").read_text(encoding="utf-8")
+    script = [sys.executable, "-m", "uv", "run", "repro.py"]
+    done = subprocess.run(script, cwd=tmp_path, capture_output=True, text=True, check=False)
+    expected, actual = (line.split(maxsplit=1) for line in done.stdout.splitlines()[-2:])
+    assert (done.returncode, expected[0], actual[0]) == (1, "expected:", "actual:")
+    assert expected[1] != actual[1]

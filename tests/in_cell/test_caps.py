@@ -1,0 +1,23 @@
+"""A recipe's upper bound hides tests, so the exporter must really refuse what lies beyond it."""
+
+import pytest
+
+from genai_compat.models.tiny_llms import ARCHITECTURES
+from genai_compat.models.tiny_vlms import VLMS
+from genai_compat.stages.failure import StageFailure
+from genai_compat.stages.workers import installed
+
+VERSIONS = installed.versions()
+CAPPED = [
+    pytest.param(recipe, limit, id=recipe.name)
+    for recipe in (*ARCHITECTURES, *VLMS)
+    for limit in recipe.limits
+    if limit.is_cap and limit.rules_out(VERSIONS)
+]
+
+
+@pytest.mark.parametrize(("capped", "limit"), CAPPED)
+def test_the_reason_is_in_the_exporters_own_words(lab, capped, limit):
+    with pytest.raises(StageFailure) as refusal:
+        lab.artifacts.export(capped)
+    assert limit.reason.partition(": ")[2] in str(refusal.value)
