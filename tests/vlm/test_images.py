@@ -1,7 +1,7 @@
 import pytest
 
 from genai_compat.compare import assert_differs, assert_same_text
-from genai_compat.models.tiny_vlms import QWEN_VLMS, VLMS
+from genai_compat.models.tiny_vlms import LLAVA, LLAVA_NEXT, QWEN_VLMS, VLMS
 from genai_compat.samples.pictures import flat_picture, picture
 from genai_compat.stages.backends import ATTENTION_BACKENDS
 from genai_compat.subjects import Turn, VisionRequest
@@ -38,9 +38,19 @@ def test_aspect_ratio(vlm, backend, size):
     assert_same_text(vlm.reference(request), vlm.genai(request, backend))
 
 
-@pytest.mark.parametrize("size", [(48, 48), (61, 90)], ids=["small-square", "odd"])
+@pytest.mark.parametrize("size", [(48, 48), (62, 90)], ids=["small-square", "odd"])
 def test_resized_geometry(vlm, backend, size):
     request = about(flat_picture(*size))
+    assert_same_text(vlm.reference(request), vlm.genai(request, backend))
+
+
+@pytest.mark.models(LLAVA, LLAVA_NEXT)
+@pytest.mark.requires(
+    "openvino-genai>=2026.0", reason="earlier releases read past the picture, and answer at random"
+)
+def test_side_that_rounds_below_the_crop(vlm, backend):
+    """In 32-bit floats, 61 * (128 / 61) is less than 128."""
+    request = about(flat_picture(61, 90))
     assert_same_text(vlm.reference(request), vlm.genai(request, backend))
 
 
