@@ -57,7 +57,9 @@ def share_checkpoints(out: str) -> int:
 def show(work: str, recipe: dict[str, float], harness: float) -> None:
     parts = ", ".join(f"{name} {seconds:.0f} s" for name, seconds in recipe.items())
     total = sum(recipe.values())
-    print(f"{work}: recipe {total:.0f} s ({parts}), harness {harness:.1f} s, {total / harness:.1f}x")
+    print(
+        f"{work}: recipe {total:.0f} s ({parts}), harness {harness:.1f} s, {total / harness:.1f}x"
+    )
 
 
 def main(folder: Path) -> None:

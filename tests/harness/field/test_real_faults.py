@@ -53,7 +53,9 @@ def test_whisper_without_cache_position_needs_2025_4(run):
 
 
 def test_stateless_whisper_runs_only_in_a_window_of_releases(run):
-    _, found = run("--transformers=4.40", *on("2025.3", "2025.4.1.0", "2026.4.1.0"), tests=[WHISPER])
+    _, found = run(
+        "--transformers=4.40", *on("2025.3", "2025.4.1.0", "2026.4.1.0"), tests=[WHISPER]
+    )
     assert_failed(found["2025.3.0.0"], "error", "generate", "cache_position was not found")
     assert outcomes(found["2025.4.1.0"]) == ["pass"]
     assert_failed(found["2026.4.1.0"], "error", "generate", "beam_idx was not found")
