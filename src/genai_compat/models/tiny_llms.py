@@ -58,7 +58,16 @@ ARCHITECTURES = (
     tiny_llm("qwen2", GROUPED),
     tiny_llm("qwen3", GROUPED | {"head_dim": 32}, since("4.51")),
     tiny_llm("phi", DECODER | {"partial_rotary_factor": 0.5}),
-    tiny_llm("phi3", GROUPED | {"original_max_position_embeddings": 1024}, since("4.41")),
+    tiny_llm(
+        "phi3",
+        GROUPED | {"original_max_position_embeddings": 1024},
+        since("4.41"),
+        Limit(
+            "transformers>=4.49",
+            "optimum-intel refuses the export: Minimum required is 4.49.0",
+            when=("optimum-intel>=2.0",),
+        ),
+    ),
     tiny_llm("gemma3_text", _WINDOWED_GEMMA | {"sliding_window_pattern": 2}, since("4.50")),
     tiny_llm("gpt2", {"n_embd": 64, "n_layer": LAYERS, "n_head": 4, "n_positions": 1024}),
     tiny_llm("opt", DECODER | {"ffn_dim": 96, "word_embed_proj_dim": 64}),

@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import torch
 from PIL import Image
 
 from .hf_adapter import load
 from .hf_text import generate
+
+# What GenAI assumes of bare frames. transformers assumes 2 before 5.0, and 24 from then on.
+_FRAMES_PER_SECOND = 2
 
 
 def chat(source: dict[str, Any], turns: list[dict[str, Any]], options: dict[str, Any]) -> list[Any]:
@@ -30,6 +34,9 @@ def chat(source: dict[str, Any], turns: list[dict[str, Any]], options: dict[str,
             prompt = prompt.removeprefix(tokenizer.bos_token)
         given = {name: items for name, items in media.items() if items}
         inputs = processor(text=[prompt], **given, return_tensors="pt")
+        if "second_per_grid_ts" in inputs:
+            seconds = processor.image_processor.temporal_patch_size / _FRAMES_PER_SECOND
+            inputs["second_per_grid_ts"] = torch.full([len(media["videos"])], seconds)
         rows += generate(model, tokenizer, inputs, options)
         messages.append({"role": "assistant", "content": [_text(rows[-1]["text"])]})
     return rows
