@@ -72,7 +72,7 @@ ARCHITECTURES = (
         "gemma3_text",
         _WINDOWED_GEMMA | {"sliding_window_pattern": 2},
         since("4.50"),
-        Limit("transformers>=4.52", "the exporter's sample overruns so small a window, and fails"),
+        Limit("transformers>=4.53", "the exporter's sample overruns so small a window, and fails"),
     ),
     tiny_llm("gpt2", {"n_embd": 64, "n_layer": LAYERS, "n_head": 4, "n_positions": 1024}),
     tiny_llm("opt", DECODER | {"ffn_dim": 96, "word_embed_proj_dim": 64}),
