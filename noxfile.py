@@ -36,6 +36,7 @@ try:
 except CompatError as error:
     sys.exit(f"error: {error}")
 
+FIELD = "tests/harness/field"
 CELLS = [nox.param(cell.mix.transformers, tags=sorted(cell.tags - {GRID})) for cell in MATRIX.cells]
 nox.options.sessions = [f"tests(transformers='{MATRIX.default.mix.transformers}')"]
 
@@ -76,8 +77,16 @@ def selftest(session: nox.Session) -> None:
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
-    session.run("pytest", "tests/harness")
+    session.run("pytest", "-n", "auto", "tests/harness", f"--ignore={FIELD}")
     session.run("genai-compat", "lock", "--check")
     session.run("genai-compat", "run")
     session.run("genai-compat", "run", "--transformers", "4.40", "--quick")
     session.run("genai-compat", "run", "--out", session.create_tmp(), "--", "tests/in_cell")
+    session.run("pytest", FIELD, "-m", "not slow")
+
+
+@nox.session(venv_backend="uv", reuse_venv=True)
+def field(session: nox.Session) -> None:
+    """Run the faults that people have met, on the releases that have them."""
+    session.install("--editable", ".", "pytest")
+    session.run("pytest", FIELD, *session.posargs)

@@ -73,6 +73,22 @@ jobs:
             gh issue create --label "$LABEL" --title "Nightly regression" --body-file diff.md
           fi
 
+  faults:
+    name: faults
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: astral-sh/setup-uv@20cfd1bf945f4377ade1205e4dbc17946fc9a30d # v10.0.1
+        with:
+          enable-cache: false
+      - name: Planted faults, and real ones
+        env:
+          UV_TORCH_BACKEND: cpu
+        run: uvx --python 3.11 nox -s faults field
+
   canary:
     name: canary
     continue-on-error: true

@@ -46,12 +46,14 @@ def outcomes(records):
     return [record["outcome"] for record in records]
 
 
+@pytest.mark.slow
 def test_whisper_without_cache_position_needs_2025_4(run):
     status, found = run(*OF_2025_4, *on("2025.3", "2025.4.0.0"), tests=[WHISPER])
     assert_failed(found["2025.3.0.0"], "error", "generate", "cache_position was not found")
     assert (status, outcomes(found["2025.4.0.0"])) == (1, ["pass"])
 
 
+@pytest.mark.slow
 def test_stateless_whisper_runs_only_in_a_window_of_releases(run):
     _, found = run(
         "--transformers=4.40", *on("2025.3", "2025.4.1.0", "2026.4.1.0"), tests=[WHISPER]
@@ -70,6 +72,7 @@ def test_a_new_tokenizer_crashes_an_old_runtime_and_the_run_goes_on(run):
     assert outcomes(found["2026.4.0.0"]) == ["pass", "pass"]
 
 
+@pytest.mark.slow
 def test_a_tokenizer_of_2025_3_does_not_load_on_2025_0(run):
     _, found = run(*OF_2025_3, *on("2025.0"), tests=[LLAMA])
     assert_failed(found["2025.0.0.0"], "error", "load", "Cannot create Truncate layer")
@@ -98,6 +101,7 @@ def test_the_example_of_own_tests_runs(tmp_path):
     assert all(record["compared"] for record in result["tests"])
 
 
+@pytest.mark.slow
 def test_a_repro_script_fails_alike_without_this_project(run, tmp_path):
     test = "tests/llm/test_options.py::test_no_repeat_ngram_without_beams[llama]"
     run("--transformers=5.5.0", tests=[test])
