@@ -1,5 +1,7 @@
 """The core comparisons for a user's own model. `genai-compat check` runs them."""
 
+import json
+
 import pytest
 
 from genai_compat.compare import assert_close, assert_same_text, assert_same_tokens, note
@@ -12,7 +14,14 @@ from genai_compat.subjects import ChatRequest, SpeechRequest, TextRequest, Turn,
 each_precision = pytest.mark.parametrize(
     "backend", [DEFAULT, DEFAULT_PRECISION], ids=["f32", "default"]
 )
-SPEECH = [SpeechRequest(clip(name), max_new_tokens=32) for name in SCRIPTS]
+
+
+@pytest.fixture
+def speech(whisper):
+    """Left without a task, the reference omits its token. An English-only model refuses one."""
+    config = json.loads((whisper.export / "generation_config.json").read_bytes())
+    task = {"task": "transcribe"} if config.get("is_multilingual") else {}
+    return [SpeechRequest(clip(name), max_new_tokens=32, **task) for name in SCRIPTS]
 
 
 def test_export(recipe, lab):
@@ -70,15 +79,15 @@ def test_answers_about_pictures(vlm, prompts, backend):
 
 
 @pytest.mark.exact
-def test_transcript(whisper):
-    for request in SPEECH:
+def test_transcript(whisper, speech):
+    for request in speech:
         assert_same_text(whisper.reference(request), whisper.genai(request))
 
 
 @each_precision
-def test_word_error_rate(whisper, backend):
-    expected = [whisper.reference(request)[0].text for request in SPEECH]
-    actual = [whisper.genai(request, backend).texts[0] for request in SPEECH]
+def test_word_error_rate(whisper, speech, backend):
+    expected = [whisper.reference(request)[0].text for request in speech]
+    actual = [whisper.genai(request, backend).texts[0] for request in speech]
     allowed = WORD_ERROR_RATES[whisper.recipe.weight_format]
     assert_close(0, word_error_rate(expected, actual), allowed)
 
@@ -97,5 +106,5 @@ def test_vlm_generates(vlm, prompts, backend):
 
 @each_precision
 @pytest.mark.unreferenced
-def test_whisper_generates(whisper, backend):
-    assert whisper.genai(SPEECH[0], backend).texts[0]
+def test_whisper_generates(whisper, speech, backend):
+    assert whisper.genai(speech[0], backend).texts[0]
