@@ -39,7 +39,7 @@ def require_room(model: Described) -> None:
 
 
 def require_pipeline(model: Described, runtime: Spec) -> None:
-    """GenAI has code of its own for each vision model, and looks at the type before all else."""
+    """GenAI has code of its own for each vision model, and refuses any other type by name."""
     if model.kind is not Kind.VLM:
         return
     environment = build(runtime)
@@ -61,7 +61,11 @@ def _last_line(failure: StageFailure) -> str:
 
 
 def export_refusal(model: Described, cell: Cell, *, trust_remote_code: bool) -> str:
-    arguments = {"model_type": model.model_type, "trust_remote_code": trust_remote_code}
+    arguments = {
+        "model_type": model.model_type,
+        "trust_remote_code": trust_remote_code,
+        "ignore_caps": cell.spec.ignore_caps,
+    }
     with closing(child_in(build(cell.spec))) as child:
         try:
             return str(child.call(Stage.EXPORT, _TIMEOUT, "optimum_support.refusal", **arguments))

@@ -79,7 +79,7 @@ def command(
             print(error)
             return ExitStatus.INCOMPATIBLE
         preflight.require_room(question.model)
-        arguments = (str(TESTS), *question.pytest_arguments(scratch), "-q", "--tb=no")
+        arguments = (str(TESTS), *question.pytest_arguments(scratch), "-q", "--tb=no", "-rN")
         settings = Settings(
             out=out, device=cell.device, ov_config=cell.ov_config, pytest_arguments=arguments
         )

@@ -25,6 +25,7 @@ class Artifacts:
         # Two processes, because exporting patches transformers and the reference must not see it.
         self._children = {stage: Child(sys.executable) for stage in (Stage.REFERENCE, Stage.EXPORT)}
         self._folders: dict[str, Path | StageFailure] = {}
+        self._turns: dict[str, threading.Lock] = {}
         self._closing = threading.Event()
 
     def checkpoint(self, recipe: Recipe) -> Path:
@@ -131,11 +132,13 @@ class Artifacts:
 
     def _once(self, key: str, obtain: Callable[[], Path]) -> Path:
         """A failure too is met once in a run, and then carried by each test that needs it."""
-        if key not in self._folders:
-            try:
-                self._folders[key] = obtain()
-            except StageFailure as failure:
-                self._folders[key] = failure
+        # A test may ask for the very export that is being made ahead.
+        with self._turns.setdefault(key, threading.Lock()):
+            if key not in self._folders:
+                try:
+                    self._folders[key] = obtain()
+                except StageFailure as failure:
+                    self._folders[key] = failure
         found = self._folders[key]
         if isinstance(found, StageFailure):
             raise found.with_traceback(None)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import openvino
 import openvino_genai as genai
 
 RELEASE = tuple(int(part) for part in re.findall(r"\d+", genai.__version__)[:2])
@@ -20,6 +21,11 @@ def build() -> str:
 
 
 def read_vision_config(folder: str) -> None:
+    """Always raises. GenAI opens the language model before the config, so any graph stands in."""
+    value = openvino.op.Parameter(openvino.Type.f32, openvino.Shape([1]))
+    openvino.save_model(
+        openvino.Model([value.output(0)], [value]), f"{folder}/openvino_language_model.xml"
+    )
     genai.VLMPipeline(folder, "CPU")
 
 

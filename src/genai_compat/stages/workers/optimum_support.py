@@ -1,11 +1,14 @@
 """Whether this cell can export an architecture, asked before its weights are fetched."""
 
 import transformers
-from optimum.exporters.openvino import model_configs  # noqa: F401 - registers the architectures
+from optimum.exporters.openvino import (
+    model_configs,  # noqa: F401 - registers the architectures
+    utils,
+)
 from optimum.exporters.tasks import TasksManager
 
 
-def refusal(model_type: str, trust_remote_code: bool) -> str:
+def refusal(model_type: str, trust_remote_code: bool, ignore_caps: bool) -> str:
     """Why not, or nothing."""
     # Before 2.0 the registry spells names with hyphens.
     known = TasksManager._SUPPORTED_MODEL_TYPE
@@ -16,4 +19,11 @@ def refusal(model_type: str, trust_remote_code: bool) -> str:
         return (
             f"this transformers has no {model_type} model; its own code needs --trust-remote-code"
         )
+    # Earlier releases check the version only in the middle of the export.
+    check = getattr(utils, "check_transformers_version_compatibility", None)
+    if check and "openvino" in exporters and not ignore_caps:
+        try:
+            check(next(iter(exporters["openvino"].values())))
+        except ValueError as error:
+            return str(error).partition(" Please")[0]
     return ""
