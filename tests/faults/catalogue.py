@@ -48,6 +48,12 @@ def retemplated(config):
     config["chat_template"] = config["chat_template"].replace("<|im_end|>\n", "<|im_end|>")
 
 
+def without_merge(tokenizer):
+    """The token goes too, or the converted tokenizer would still find it in the vocabulary."""
+    tokenizer["model"]["merges"].remove("i n")
+    tokenizer["model"]["vocab"]["unused"] = tokenizer["model"]["vocab"].pop("in")
+
+
 def rewritten(file, **values):
     def damage(folder):
         (folder / file).write_text(json.dumps(json.loads((folder / file).read_text()) | values))
@@ -117,7 +123,7 @@ FAULTS = [
         "dropped-merge",
         "tests/llm/test_greedy.py::test_batch_of_unequal_lengths[llama-stateful]",
         "tokenizer",
-        recipe=edited("tokenizer.json", lambda file: file["model"]["merges"].remove("i n")),
+        recipe=edited("tokenizer.json", without_merge),
     ),
     Fault("changed-chat-template", CHAT, recipe=edited("tokenizer_config.json", retemplated)),
     Fault(
@@ -139,7 +145,7 @@ FAULTS = [
     ),
     Fault(
         "perturbed-projector",
-        IMAGE,
+        "tests/vlm/test_images.py::test_resized_content[llava-paged]",
         "export",
         export=scaled("openvino_vision_embeddings_model", "linear_2", 1.1),
     ),
