@@ -104,8 +104,8 @@ def since(release: str, package: str = "transformers") -> Limit:
     return Limit(f"{package}>={release}", f"the architecture came with {package} {release}")
 
 
-def capped(last: str, *when: str) -> Limit:
-    """The exporter's own upper bound, which it states as a minor release."""
-    major, minor = last.split(".")
-    reason = f"optimum-intel refuses the export: Maximum required is {last}"
+def capped(bounds: str, *when: str) -> Limit:
+    """The exporter's own bounds on transformers, as it words them. They end at a minor release."""
+    major, minor = bounds.rpartition("<=")[2].split(".")
+    reason = f"optimum-intel refuses the export: requires `transformers{bounds}`"
     return Limit(f"transformers<{major}.{int(minor) + 1}", reason, when, is_cap=True)

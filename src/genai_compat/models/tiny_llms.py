@@ -49,7 +49,7 @@ def tiny_llm(model_type: str, config: dict[str, Any], *limits: Limit) -> Recipe:
 
 LLAMA = tiny_llm("llama", GROUPED)
 MISTRAL = tiny_llm("mistral", GROUPED | {"sliding_window": SLIDING_WINDOW})
-GEMMA = tiny_llm("gemma", GEMMA_SHAPE, capped("5.0", "optimum-intel>=2.1"))
+GEMMA = tiny_llm("gemma", GEMMA_SHAPE, capped(">=4.57,<=5.0", "optimum-intel>=2.1"))
 
 ARCHITECTURES = (
     LLAMA,

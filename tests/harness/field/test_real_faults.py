@@ -88,10 +88,12 @@ def test_a_fault_that_both_sides_share_shows_against_the_tokenizer_file(run):
     witnesses = ("transformers_against_file", "genai_against_file", "genai_against_transformers")
     case = "tests/llm/test_tokenizers.py::test_{}[smollm2-tokenizer-spaces-before-digit]"
     _, found = run("--transformers=5.5.0", tests=map(case.format, witnesses))
-    seen = [(record["outcome"], record["fault"]) for record in found["2026.4.1.0"]]
+    records = {record["id"]: record for record in found["2026.4.1.0"]}
+    seen = [(records[id_]["outcome"], records[id_]["fault"]) for id_ in map(case.format, witnesses)]
     assert seen == [("mismatch", "reference"), ("mismatch", "tokenizer"), ("pass", None)]
 
 
+@pytest.mark.slow
 def test_the_example_of_own_tests_runs(tmp_path):
     project = shutil.copytree(PROJECT / "examples" / "own_tests", tmp_path / "project")
     assert command("lock", "--matrix=compat.toml", cwd=project).returncode == 0

@@ -5,7 +5,7 @@ from genai_compat.versions import satisfied
 
 TESTS = """
 from genai_compat.models.recipe import Kind, Local, Recipe, capped
-OLD = Recipe("old", Kind.LLM, Local("."), (capped("4.57"),), exported=".")
+OLD = Recipe("old", Kind.LLM, Local("."), (capped("<=4.57"),), exported=".")
 
 @pytest.mark.transformers_lower_v5(reason="gone in 5")
 def test_lower(): agree()
