@@ -9,19 +9,21 @@ from rich.text import Text
 from genai_compat.latency.noise import Change, Spread
 from genai_compat.latency.rounds import Latency
 
-_HEADINGS = ("backend", "versions", "first ms", "later ms", "forward ms", "MiB", "later", "change")
+_HEADINGS = ("", "first ms", "later ms", "forward ms", "MiB", "later", "change")
 
 
 def table(rows: Sequence[Latency]) -> Table:
-    grid = Table(*_HEADINGS, box=None, caption="medians ± half the interquartile range")
+    # The versions would not fit beside the figures in 80 columns.
+    legend = [f"{number}: {row.versions}" for number, row in enumerate(rows, 1)]
+    caption = Text("\n".join([*legend, "medians ± half the interquartile range"]))
+    grid = Table(*_HEADINGS, box=None, pad_edge=False, caption=caption, caption_justify="left")
     slowest = max(row.later_token_ms.median for row in rows)
-    for row in rows:
+    for number, row in enumerate(rows, 1):
         grid.add_row(
-            row.backend,
-            Text(row.versions),
+            f"{number} {row.backend}",
             *map(_shown, (row.first_token_ms, row.later_token_ms, row.later_forward_ms)),
             str(row.peak_memory_mib),
-            Bar(slowest, 0, row.later_token_ms.median, width=12),
+            Bar(slowest, 0, row.later_token_ms.median, width=10),
             _judged(row.change),
         )
     return grid
