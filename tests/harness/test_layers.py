@@ -21,7 +21,7 @@ HOST = {
     | {"results", "search", "stages"},
     "__main__": {"cli"},
     "__init__": set(),
-    **{name: set() for name in BASE},
+    **{name: set() for name in sorted(BASE)},
 }
 CELL = {
     "samples": {"models"},
