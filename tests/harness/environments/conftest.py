@@ -1,3 +1,4 @@
+import signal
 from contextlib import closing
 
 import pytest
@@ -6,6 +7,9 @@ from tiny_world import point_at, publish_libraries, write_matrix
 
 from genai_compat.environments.resolution import write_locks
 from genai_compat.matrix.declared import load_matrix
+
+# A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

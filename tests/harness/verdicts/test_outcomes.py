@@ -118,7 +118,7 @@ def test_evidence_belongs_to_one_test(run):
 
 def test_a_failure_keeps_its_stage(run):
     assert (run["no_genai"].stage, run["no_genai"].machine_trouble) == ("load", False)
-    assert "openvino_genai" in run["no_genai"].message
+    assert "No module named 'openvino" in run["no_genai"].message
 
 
 def test_a_mismatch_shows_its_place_and_the_rerun(run):
