@@ -26,7 +26,10 @@ def model(request):
         command = [Path(sys.executable).with_name("optimum-cli"), "export", "openvino"]
         options = ["--task=text-generation-with-past", "--weight-format=fp32"]
         subprocess.run([*command, f"--model={checkpoint}", *options, export], check=True)
-    reference = AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32)
+    # The default for experts needs a GPU with torch 2.8.
+    reference = AutoModelForCausalLM.from_pretrained(
+        checkpoint, dtype=torch.float32, experts_implementation="eager"
+    )
     return AutoTokenizer.from_pretrained(checkpoint, padding_side="left"), reference, export
 
 
