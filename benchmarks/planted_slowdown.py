@@ -1,6 +1,6 @@
 """Shows that `latency` finds a slowdown of a fifth, and none between two like processes.
 
-The slowdown is real work: SmolLM2 with more layers.
+The slowdown is real work: SmolLM2 with a fifth more weights, as eight more layers.
 
 Usage: python benchmarks/planted_slowdown.py
 """
@@ -24,7 +24,7 @@ from genai_compat.models.described import describe
 from genai_compat.models.real import SMOLLM2
 from genai_compat.stages.hub import download
 
-LAYERS = {"30 layers": 30, "30 layers again": 30, "37 layers": 37}
+LAYERS = {"30 layers": 30, "30 layers again": 30, "38 layers": 38}
 REPEATS = 15
 
 

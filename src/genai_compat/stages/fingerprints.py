@@ -12,6 +12,7 @@ from urllib.request import url2pathname
 
 from genai_compat.results.format import Stage
 from genai_compat.stages.child import WORKERS, as_json
+from genai_compat.stages.store import MANIFEST
 from genai_compat.stages.workers import installed
 
 # Whatever is not known to be idle in a stage counts towards its key.
@@ -48,8 +49,9 @@ def sources(module: str) -> dict[str, str]:
 
 
 def folder_state(folder: Path, pattern: str = "*") -> str:
-    """Changes whenever a file in a folder that is not ours does."""
-    files = sorted(path for path in folder.rglob(pattern) if path.is_file())
+    """Changes whenever a file does, but for the store's manifest, which each use touches."""
+    found = set(folder.rglob(pattern)) - {folder / MANIFEST}
+    files = sorted(path for path in found if path.is_file())
     return digest([(str(path), path.stat().st_size, path.stat().st_mtime_ns) for path in files])
 
 

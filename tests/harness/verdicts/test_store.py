@@ -1,5 +1,6 @@
 """Stored artifacts are whole or absent, and their keys follow what made them."""
 
+import os
 import subprocess
 import sys
 import threading
@@ -119,3 +120,10 @@ def test_a_folders_state_follows_its_files(tmp_path):
     before = fingerprints.folder_state(tmp_path)
     make(tmp_path)
     assert fingerprints.folder_state(tmp_path) != before
+
+
+def test_using_an_artifact_leaves_its_state(tmp_path):
+    folder = Store(tmp_path).obtain("exports", "key", make)
+    os.utime(folder / MANIFEST, (0, 0))
+    before = fingerprints.folder_state(folder)
+    assert fingerprints.folder_state(Store(tmp_path).obtain("exports", "key", never)) == before
