@@ -3,9 +3,11 @@
 import json
 import os
 import queue
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -37,7 +39,15 @@ _LOG_BYTES_KEPT = 8192
 _LOG_LINES_SHOWN = 5
 # A child that hangs while it holds the GIL cannot see that its parent is gone. This can: its
 # input ends when the parent does.
-_WATCHDOG = "import os, sys; sys.stdin.read(); os.kill(int(sys.argv[1]), 9)"
+_WATCHDOG = """
+import os, sys
+sys.stdin.read()
+try:
+    os.kill(int(sys.argv[1]), 9)
+finally:
+    import shutil
+    shutil.rmtree(sys.argv[2], ignore_errors=True)
+"""
 
 
 def as_json(value: object) -> str:
@@ -85,11 +95,14 @@ class Child:
 class _Process:
     def __init__(self, python: str, environment: Mapping[str, str]) -> None:
         pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        # A killed process cannot remove its temporary files, which may hold a whole model.
+        self._scratch = tempfile.mkdtemp(prefix="genai-compat-")
+        environment = {**environment, "TMPDIR": self._scratch}
         self._server = subprocess.Popen(
             [python, WORKERS / "serve.py"], stdin=pipe, stdout=pipe, stderr=pipe, env=environment
         )
         self._watchdog = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self._server.pid)],
+            [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self._server.pid), self._scratch],
             stdin=pipe,
             stdout=nowhere,
             stderr=nowhere,
@@ -123,6 +136,7 @@ class _Process:
             assert process.stdin
             with suppress(OSError):
                 process.stdin.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def log_text(self) -> str:
         return redact(self._log.decode(errors="replace"))

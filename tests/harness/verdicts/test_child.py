@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import psutil
 import pytest
@@ -16,7 +17,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 
 # Python runs this at start-up, which gives the child a worker that the product does not ship.
 WORKER = """
-import ctypes, os, resource, signal, sys
+import ctypes, os, resource, signal, sys, tempfile
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 def run(code, padding=""): return eval(code)
 sys.modules["workers.trouble"] = sys.modules[__name__]
@@ -85,6 +86,13 @@ def test_a_hang_ends_the_process(child):
     assert run(child, "1") == 1
 
 
+def test_temporary_files_go_with_the_process(child):
+    left = Path(run(child, "tempfile.mkstemp()[1]"))
+    assert left.exists()
+    child.close()
+    assert not left.exists()
+
+
 def test_a_child_that_does_not_read_times_out(child):
     os.kill(run(child, "os.getpid()"), signal.SIGSTOP)
     assert failure(child, "1", timeout=0.1, padding="x" * 2**20).outcome == "timeout"
@@ -107,15 +115,17 @@ def test_a_killed_parent_leaves_no_orphan(site):
     script = (
         "import sys; from genai_compat.stages.child import Child\n"
         f"child = Child(sys.executable, {{'PYTHONPATH': {str(site)!r}}})\n"
-        "print(child.call('load', 60, 'trouble.run', code='os.getpid()'), flush=True); input()\n"
+        "print(child.call('load', 60, 'trouble.run', code='tempfile.mkstemp()[1]')); input()\n"
         f"child.call('load', 60, 'trouble.run', code={hang!r})"
     )
     pipe = subprocess.PIPE
     with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe) as parent:
-        orphan = psutil.Process(int(parent.stdout.readline()))
+        left = Path(parent.stdout.readline().decode().strip())
+        orphans = psutil.Process(parent.pid).children()
         parent.communicate(b"\n")
     assert parent.returncode == -signal.SIGKILL
-    assert has_ended(orphan)
+    assert [has_ended(orphan) for orphan in orphans] == [True, True]
+    assert not left.exists()
 
 
 def has_ended(process):
