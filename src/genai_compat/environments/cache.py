@@ -4,10 +4,8 @@ import logging
 import os
 import re
 import shutil
-import stat
 import time
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -60,12 +58,13 @@ def size_limit() -> int:
 
 def entries() -> list[Entry]:
     found = []
+    sizes: dict[int, int] = {}
     for kind, pattern in _KINDS.items():
         for path in cache_folder().glob(pattern):
             if _OUR_NAME.fullmatch(path.name) and not path.is_symlink():
                 # A running process may rename its draft at any moment.
                 with suppress(FileNotFoundError):
-                    found.append(_entry(kind, path))
+                    found.append(_entry(kind, path, sizes))
     return found
 
 
@@ -99,25 +98,31 @@ def enforce_limit(limit: int) -> None:
             log.info("Pruned %d entries from %s.", len(removed), cache_folder())
 
 
-def _entry(kind: str, path: Path) -> Entry:
+def _entry(kind: str, path: Path, sizes: dict[int, int]) -> Entry:
     has_manifest = kind not in (WHEELS, RESOLUTIONS)
     whole = not has_manifest or ((path / MANIFEST).exists() and path.suffix != ".tmp")
-    return Entry(kind=kind, path=path, used=_used(path), whole=whole, files=dict(_files(str(path))))
+    status = path.stat()
+    files = _files(path, sizes) if path.is_dir() else {status.st_ino: status.st_size}
+    return Entry(kind=kind, path=path, used=_used(path), whole=whole, files=files)
 
 
 def _used(path: Path) -> float:
     return (path / MANIFEST if (path / MANIFEST).exists() else path).stat().st_mtime
 
 
-def _files(path: str) -> Iterator[tuple[int, int]]:
-    with suppress(FileNotFoundError):
-        status = os.lstat(path)
-        if stat.S_ISDIR(status.st_mode):
-            with os.scandir(path) as children:
-                for child in children:
-                    yield from _files(child.path)
-        else:
-            yield status.st_ino, status.st_size
+def _files(folder: Path, sizes: dict[int, int]) -> dict[int, int]:
+    """Nearly every file of an environment is a link to one in `sizes`, and is not asked again."""
+    files, folders = {}, [str(folder)]
+    while folders:
+        with suppress(FileNotFoundError), os.scandir(folders.pop()) as children:
+            for child in children:
+                if child.is_dir(follow_symlinks=False):
+                    folders.append(child.path)
+                    continue
+                if (inode := child.inode()) not in sizes:
+                    sizes[inode] = child.stat(follow_symlinks=False).st_size
+                files[inode] = sizes[inode]
+    return files
 
 
 def _remove(entry: Entry, horizon: float) -> bool:
