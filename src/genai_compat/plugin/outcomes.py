@@ -25,6 +25,11 @@ _LONGEST_MESSAGE = 4000
 _EXCERPT = 200
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    # In CI pytest would print each failure whole a second time. The flag is too new for old cells.
+    config.option.force_short_summary = True
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup() -> None:
     evidence.begin()
