@@ -3,12 +3,14 @@ import pytest
 from genai_compat.compare import assert_differs, assert_same_text
 from genai_compat.models.tiny_vlms import LLAVA, LLAVA_NEXT, QWEN_VLMS, VLMS
 from genai_compat.samples.pictures import flat_picture, picture
-from genai_compat.stages.backends import ATTENTION_BACKENDS
+from genai_compat.stages.backends import PAGED, STATEFUL
 from genai_compat.subjects import Turn, VisionRequest
+
+HAS_PAGED = pytest.mark.requires("openvino-genai>=2025.1", reason="paged VLMs came with 2025.1")
 
 pytestmark = [
     pytest.mark.models(*VLMS),
-    pytest.mark.parametrize("backend", ATTENTION_BACKENDS, ids=str),
+    pytest.mark.parametrize("backend", [STATEFUL, pytest.param(PAGED, marks=HAS_PAGED)], ids=str),
 ]
 
 

@@ -36,7 +36,7 @@ def load(kind: str, folder: str, device: str, properties: dict[str, Any]) -> Non
     others = [other for other in _pipelines if other.startswith(f"({folder!r}")]
     for stale in _pipelines.keys() - set(others[1 - _KEPT_PIPELINES :]):
         del _pipelines[stale]
-    _pipelines[key] = pipeline or _create(kind, folder, device, _native(properties, folder, device))
+    _pipelines[key] = pipeline or _create(kind, folder, device, properties)
 
 
 @contextmanager
@@ -50,7 +50,8 @@ def current() -> Iterator[Any]:
         raise
 
 
-def _create(kind: str, folder: str, device: str, properties: dict[str, Any]) -> Any:
+def _create(kind: str, folder: str, device: str, plain: dict[str, Any]) -> Any:
+    properties = _native(kind, folder, device, plain)
     if kind == "tokenizer":
         return genai.Tokenizer(folder)
     if kind == "batcher":
@@ -69,9 +70,10 @@ def _create(kind: str, folder: str, device: str, properties: dict[str, Any]) -> 
     return getattr(genai, name)(folder, device, **properties)
 
 
-def _native(plain: dict[str, Any], folder: str, device: str) -> dict[str, Any]:
+def _native(kind: str, folder: str, device: str, plain: dict[str, Any]) -> dict[str, Any]:
     properties = dict(plain)
-    if RELEASE < (2025, 1) and properties.pop("ATTENTION_BACKEND", None) == "PA":
+    names_backends = RELEASE >= (2025, 2) if kind == "vlm" else RELEASE >= (2025, 1)
+    if not names_backends and properties.pop("ATTENTION_BACKEND", None) == "PA":
         # Here attention is stateful unless there is a scheduler.
         properties.setdefault("scheduler_config", {"num_kv_blocks": 64})
     if "scheduler_config" in properties:

@@ -53,7 +53,7 @@ def chat(system: str, turns: list[str], options: dict[str, Any]) -> list[Any]:
     with current() as pipeline:
         config = text_config(pipeline.get_generation_config(), options)
         pipeline.start_chat(system)
-        rows = [{"text": pipeline.generate([turn], config).texts[0]} for turn in turns]
+        rows = [{"text": str(pipeline.generate(turn, config))} for turn in turns]
         pipeline.finish_chat()
         return rows
 
