@@ -41,6 +41,8 @@ class Store:
             # A native library may ignore a failed write, and its cut file would be sealed as whole.
             if shutil.disk_usage(draft).free < _LARGE:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(draft))
+            # One that was copied along from another artifact would never match its own seal.
+            (draft / MANIFEST).unlink(missing_ok=True)
             files = sorted(path for path in draft.rglob("*") if path.is_file())
             for path in files:
                 self._share(path)

@@ -1,6 +1,7 @@
 """Stored artifacts are whole or absent, and their keys follow what made them."""
 
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -127,3 +128,10 @@ def test_using_an_artifact_leaves_its_state(tmp_path):
     os.utime(folder / MANIFEST, (0, 0))
     before = fingerprints.folder_state(folder)
     assert fingerprints.folder_state(Store(tmp_path).obtain("exports", "key", never)) == before
+
+
+def test_a_copy_of_another_artifact_is_made_once(tmp_path):
+    store = Store(tmp_path)
+    base = store.obtain("checkpoints", "base", make)
+    store.obtain("checkpoints", "copy", lambda to: shutil.copytree(base, to, dirs_exist_ok=True))
+    assert contents(store.obtain("checkpoints", "copy", never)) == FILES
