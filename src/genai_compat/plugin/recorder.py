@@ -83,8 +83,9 @@ class Recorder:
             result.problems.append(f"Cannot write the result: {error}")
         session.exitstatus = verdict.exit_status(result)
 
+    # Quoted, because a cell resolved as of a day before pytest 8.4 lacks the name.
     @pytest.hookimpl(trylast=True)
-    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
         result = self._result
         counts = Counter(record.outcome for record in result.tests)
         tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
