@@ -21,7 +21,7 @@ from genai_compat.matrix.adhoc import nearest_working
 from genai_compat.matrix.cells import Target
 from genai_compat.matrix.selection import Choice
 from genai_compat.results.format import AGREEING, BROKEN, SUITES, Outcome
-from genai_compat.results.verdict import could_not_test
+from genai_compat.results.verdict import blocking_issues, could_not_test
 
 log = logging.getLogger(__name__)
 
@@ -98,7 +98,9 @@ def command(
             raise
         log.error("error: %s", error)
         return GIT_SKIP
-    return git_status(runs) if git_bisect else worst(run.status for run in runs)
+    if git_bisect:
+        return git_status(runs)
+    return worst([*(run.status for run in runs), *(_blocked(each, runs) for each in targets)])
 
 
 def git_status(runs: Sequence[Run]) -> int:
@@ -114,6 +116,15 @@ def git_status(runs: Sequence[Run]) -> int:
     )
     worked = any(test.outcome in AGREEING | {Outcome.FIXED} for test in tests)
     return GIT_GOOD if whole and worked and not any(map(could_not_test, tests)) else GIT_SKIP
+
+
+def _blocked(target: Target, runs: Sequence[Run]) -> ExitStatus:
+    results = [run.result for run in runs if run.cell == target.cell and run.result]
+    if names := blocking_issues(results):
+        issues = ", ".join(names)
+        log.error("error: %s compared nothing, for known issues: %s.", target.cell.name, issues)
+        return ExitStatus.COULD_NOT_TEST
+    return ExitStatus.OK
 
 
 def _install(targets: Sequence[Target]) -> ExitStatus:
@@ -141,4 +152,6 @@ def _run(targets: Sequence[Target], settings: Settings, jobs: int, choice: Choic
 def _summary(run: Run) -> str:
     counts = Counter(test.outcome for test in run.result.tests) if run.result else Counter()
     tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
-    return f"{run.name}: {_VERDICTS[run.status]} ({tally or 'no tests'})"
+    is_broken = run.status is ExitStatus.OK and run.result and blocking_issues([run.result])
+    verdict = "KNOWN TO BE BROKEN" if is_broken else _VERDICTS[run.status]
+    return f"{run.name}: {verdict} ({tally or 'no tests'})"

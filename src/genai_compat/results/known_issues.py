@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct, structs
+from msgspec import Meta, Struct, field, structs
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -36,6 +36,8 @@ class KnownIssue(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     message: Text
     """A regular expression that the failure's message must contain."""
     reason: Text
+    exceptions: list[Text] = field(name="except", default_factory=list)
+    """Ids that `tests` matches, and that the issue does not touch."""
     stage: Stage | None = None
     exporter: list[str] = []
     runtime: list[str] = []
@@ -96,7 +98,7 @@ def applicable(issues: Sequence[KnownIssue], setting: Setting) -> list[KnownIssu
 
 
 def covers(issue: KnownIssue, test_id: str) -> bool:
-    return _pattern(tuple(issue.tests)).fullmatch(test_id) is not None
+    return _matches(issue.tests, test_id) and not _matches(issue.exceptions, test_id)
 
 
 def judged(record: Record, issues: Sequence[KnownIssue]) -> Record:
@@ -139,6 +141,10 @@ def _refuse_misspelt(issue: KnownIssue, installed: set[str]) -> None:
         if near and name not in installed:
             hint = suggestion(name, near)
             raise BadInput(f"Known issue {issue.name!r}: {name} is not installed.{hint}")
+
+
+def _matches(tests: Sequence[str], test_id: str) -> bool:
+    return _pattern(tuple(tests)).fullmatch(test_id) is not None
 
 
 @cache

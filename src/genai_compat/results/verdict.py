@@ -1,5 +1,7 @@
 """What a result means for the exit status."""
 
+from collections.abc import Sequence
+
 from genai_compat.errors import ExitStatus
 from genai_compat.results.format import FAILING, SUITES, Outcome, Record, Result, Stage
 
@@ -16,9 +18,8 @@ def idle_suites(result: Result) -> list[str]:
     """Suites that were to run and compared nothing, though the cell is meant to support them.
 
     A failure that `known_issues.toml` declares is as deliberate as an `unsupported` marker.
-    With a filter finer than a suite the user chose the tests, and they need not be comparisons.
     """
-    if not set(result.selection.filters) <= {f"tests/{suite}" for suite in SUITES}:
+    if _is_hand_picked(result):
         return []
     idle = []
     for suite in sorted({*result.selection.suites, *(test.suite for test in result.tests)} - {""}):
@@ -28,6 +29,20 @@ def idle_suites(result: Result) -> list[str]:
         if not (ruled_out or excused or any(test.compared for test in tests)):
             idle.append(suite)
     return idle
+
+
+def blocking_issues(results: Sequence[Result]) -> list[str]:
+    """The known issues that kept these runs of one cell, or a suite asked for, from comparing.
+
+    One broken runtime among several is a finding of the grid. With no other, nothing was tested.
+    """
+    if not results or _is_hand_picked(results[0]):
+        return []
+    selection, tests = results[0].selection, [test for each in results for test in each.tests]
+    asked = {*selection.suites, *(path.removeprefix("tests/") for path in selection.filters)}
+    parts = [[test for test in tests if test.suite == suite] for suite in asked] or [tests]
+    idle = (test for part in parts if not any(each.compared for each in part) for test in part)
+    return sorted({test.known_issue for test in idle if test.known_issue})
 
 
 def gaps(result: Result) -> list[str]:
@@ -45,3 +60,8 @@ def exit_status(result: Result) -> ExitStatus:
         return ExitStatus.INCOMPATIBLE
     untested = gaps(result) or any(map(could_not_test, result.tests))
     return ExitStatus.COULD_NOT_TEST if untested else ExitStatus.OK
+
+
+def _is_hand_picked(result: Result) -> bool:
+    """With a filter finer than a suite the user chose the tests. They need not be comparisons."""
+    return not set(result.selection.filters) <= {f"tests/{suite}" for suite in SUITES}

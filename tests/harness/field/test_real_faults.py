@@ -73,9 +73,23 @@ def test_a_new_tokenizer_crashes_an_old_runtime_and_the_run_goes_on(run):
 
 
 @pytest.mark.slow
+def test_a_runtime_that_is_known_to_load_nothing_is_not_green(tmp_path):
+    done = command("run", "--runtime=2026.3.1.0", "--quick", "--suite=vlm", cwd=tmp_path)
+    (result,) = (json.loads(path.read_bytes()) for path in tmp_path.glob("results/*.json"))
+    assert {record["observed"] for record in result["tests"]} == {"crash", None}
+    assert done.returncode == 3
+
+
+@pytest.mark.slow
 def test_a_tokenizer_of_2025_3_does_not_load_on_2025_0(run):
     _, found = run(*OF_2025_3, *on("2025.0"), tests=[LLAMA])
     assert_failed(found["2025.0.0.0"], "error", "load", "Cannot create Truncate layer")
+
+
+@pytest.mark.slow
+def test_an_old_exporter_runs_with_the_pytest_and_the_genai_of_its_day(run):
+    status, found = run("--transformers=4.48.3", "--optimum-intel=1.22.0", tests=[LLAMA])
+    assert (status, outcomes(found["2025.0.0.0"])) == (0, ["pass"])
 
 
 def test_a_pair_that_installs_and_cannot_export_is_red(run):

@@ -4,9 +4,18 @@ import pytest
 
 from genai_compat.errors import BadInput
 from genai_compat.paths import MATRICES
-from genai_compat.results.format import FORMAT, Host, Outcome, Record, Result, Selection, Stage
+from genai_compat.results.format import (
+    FORMAT,
+    SUITES,
+    Host,
+    Outcome,
+    Record,
+    Result,
+    Selection,
+    Stage,
+)
 from genai_compat.results.known_issues import KnownIssue, Setting, applicable, judged, load
-from genai_compat.results.verdict import exit_status
+from genai_compat.results.verdict import blocking_issues, exit_status
 
 FIELDS = {
     "name": "port",
@@ -56,6 +65,14 @@ def test_the_same_failure_is_known():
 )
 def test_another_failure_is_not_excused(other):
     assert judged(other, [issue()]) == other
+
+
+@pytest.mark.parametrize("outcome", ["error", "pass"])
+def test_an_excepted_test_is_neither_known_nor_fixed(tmp_path, outcome):
+    (tmp_path / "issues.toml").write_text(toml(**{"except": ["*[llama-*]"]}), encoding="utf-8")
+    issues = load(tmp_path / "issues.toml")
+    assert judged(record(outcome), issues).outcome == outcome
+    assert judged(record(outcome, id="tests/a.py::test_x[opt-paged]"), issues).known_issue == "port"
 
 
 @pytest.mark.parametrize("stage", [Stage.DOWNLOAD, Stage.INSTALL])
@@ -146,3 +163,24 @@ def test_exit_status(tests, suites, status):
     blank = {"format": FORMAT, "cell": "c", "packages": {}, "runtime_packages": {}}
     result = Result(**blank, complete=True, selection=Selection(suites=suites), tests=tests)
     assert exit_status(result) == status
+
+
+BLOCKED = record("known", suite="whisper", known_issue="port")
+
+
+@pytest.mark.parametrize(
+    ("runs", "selection", "names"),
+    [
+        ([[BLOCKED, record("pass", suite="llm")]], {}, ["port"]),
+        ([[BLOCKED, record("pass", suite="llm", compared=True)]], {}, []),
+        ([[BLOCKED, record("pass", suite="llm", compared=True)]], {"suites": SUITES}, ["port"]),
+        ([[BLOCKED]], {"filters": ("tests/whisper",)}, ["port"]),
+        ([[BLOCKED]], {"filters": ("-k", "paged")}, []),
+        ([[BLOCKED], [record("pass", suite="whisper", compared=True)]], {}, []),
+    ],
+    ids=["cell", "one-suite", "suite-asked-for", "folder", "hand-picked", "one-runtime"],
+)
+def test_issues_that_leave_nothing_compared(runs, selection, names):
+    fields = {"format": FORMAT, "cell": "c", "packages": {}, "runtime_packages": {}}
+    results = [Result(**fields, selection=Selection(**selection), tests=tests) for tests in runs]
+    assert blocking_issues(results) == names
