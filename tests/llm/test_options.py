@@ -26,6 +26,7 @@ def test_no_repeat_ngram_without_beams(llm):
     assert_same_tokens(llm.reference(request), llm.genai(request))
 
 
+@pytest.mark.requires("openvino-genai>=2025.1", reason="it needs paged attention as the default")
 def test_echo(llm):
     request = PLAIN.but(echo=True, max_new_tokens=6)
     assert_differs(llm.reference(request.but(echo=False)), llm.reference(request))

@@ -9,6 +9,8 @@ import openvino
 import openvino_genai as genai
 
 RELEASE = tuple(int(part) for part in re.findall(r"\d+", genai.__version__)[:2])
+# Before this a conversation always uses the chat template, and nothing else can.
+TEMPLATES_A_LONE_TURN = RELEASE >= (2025, 1)
 # A pipeline of a real model takes most of a gigabyte.
 _KEPT_PIPELINES = 2
 _SETS = ("stop_strings", "stop_token_ids")
@@ -92,7 +94,7 @@ def _native(kind: str, folder: str, device: str, plain: dict[str, Any]) -> dict[
 def text_config(defaults: Any, options: dict[str, Any]) -> Any:
     """The model's own generation config, greedy and without a chat template unless asked."""
     values: dict[str, Any] = {"do_sample": False, "apply_chat_template": False, **options}
-    if RELEASE < (2025, 1) and values.pop("apply_chat_template"):
+    if not TEMPLATES_A_LONE_TURN and values.pop("apply_chat_template"):
         raise NotImplementedError("apply_chat_template needs GenAI 2025.1")
     values |= {name: set(options[name]) for name in _SETS if name in options}
     if "stop_token_ids" in values:
@@ -106,9 +108,7 @@ def text_config(defaults: Any, options: dict[str, Any]) -> Any:
 
 
 def vision_config(defaults: Any, options: dict[str, Any]) -> Any:
-    # Before 2025.1 a conversation always uses the template, and there is no such option.
-    template = {"apply_chat_template": True} if RELEASE >= (2025, 1) else {}
-    return text_config(defaults, template | options)
+    return text_config(defaults, {"apply_chat_template": TEMPLATES_A_LONE_TURN} | options)
 
 
 def speech_config(defaults: Any, options: dict[str, Any]) -> Any:

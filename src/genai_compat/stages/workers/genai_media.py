@@ -4,13 +4,13 @@ from typing import Any
 
 import openvino
 
-from .genai_adapter import current, speech_config, streamer, vision_config
+from .genai_adapter import TEMPLATES_A_LONE_TURN, current, speech_config, streamer, vision_config
 
 
 def chat(turns: list[dict[str, Any]], options: dict[str, Any]) -> list[Any]:
     with current() as pipeline:
         config = vision_config(pipeline.get_generation_config(), options)
-        if len(turns) == 1:
+        if len(turns) == 1 and TEMPLATES_A_LONE_TURN:
             return [_answer(pipeline, turns[0], config)]
         pipeline.start_chat()
         rows = [_answer(pipeline, turn, config) for turn in turns]
