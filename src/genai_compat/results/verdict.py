@@ -42,7 +42,8 @@ def blocking_issues(results: Sequence[Result]) -> list[str]:
     asked = {*selection.suites, *(path.removeprefix("tests/") for path in selection.filters)}
     parts = [[test for test in tests if test.suite == suite] for suite in asked] or [tests]
     idle = (test for part in parts if not any(each.compared for each in part) for test in part)
-    return sorted({test.known_issue for test in idle if test.known_issue})
+    stopped = (test for test in idle if test.observed is not Outcome.MISMATCH)
+    return sorted({test.known_issue for test in stopped if test.known_issue})
 
 
 def gaps(result: Result) -> list[str]:
