@@ -7,9 +7,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from command_line import cli
 from programs import program
 from tiny_index import wheel
-from tiny_world import cli
 
 from genai_compat.probing.builds import between, in_folder, published
 

@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 
 import pytest
+from command_line import cli
 from tiny_index import wheel
-from tiny_world import PYTHON, cli
+from tiny_world import PYTHON
 
 from genai_compat.errors import BadInput
 from genai_compat.probing.snapshots import Link, parse_freeze, read_snapshot, stated_python

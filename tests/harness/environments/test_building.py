@@ -7,8 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from command_line import COMMAND, cli
 from msgspec.structs import replace
-from tiny_world import COMMAND, PYTHON, cli
+from tiny_world import PYTHON
 
 from genai_compat.environments import cache
 from genai_compat.environments.building import build

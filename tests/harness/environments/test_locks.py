@@ -1,5 +1,6 @@
 import pytest
-from tiny_world import MATRIX, cli
+from command_line import cli
+from tiny_world import MATRIX
 
 from genai_compat.environments.building import build
 from genai_compat.errors import BadInput

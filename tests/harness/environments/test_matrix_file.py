@@ -2,10 +2,11 @@ import json
 import re
 
 import pytest
+from command_line import cli
 from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
-from tiny_world import MATRIX, RUNTIMES, cli, write_matrix
+from tiny_world import MATRIX, RUNTIMES, write_matrix
 
 from genai_compat.errors import BadInput
 from genai_compat.matrix.declared import load_matrix

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from tiny_world import COMMAND, cli, results
+from command_line import COMMAND, cli, results
 
 from genai_compat.environments.invocation import invocation
 from genai_compat.paths import PROJECT

@@ -3,7 +3,8 @@ import shutil
 from pathlib import Path
 
 import pytest
-from tiny_world import MATRIX, cli, publish_genai, write_matrix
+from command_line import cli
+from tiny_world import MATRIX, publish_genai, write_matrix
 
 from genai_compat.matrix.declared import load_matrix
 from genai_compat.matrix.proposals import proposals

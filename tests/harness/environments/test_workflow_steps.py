@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 import pytest
-from tiny_world import COMMAND
+from command_line import COMMAND
 from workflow_runner import Runner
 
 from genai_compat.paths import PROJECT

@@ -1,8 +1,6 @@
-"""A matrix of stand-in libraries, and the command line as a user starts it."""
+"""A matrix of stand-in libraries."""
 
-import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
@@ -10,7 +8,6 @@ import genai_compat
 from genai_compat.matrix.spec import HARNESS_REQUIREMENTS
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-COMMAND = [sys.executable, "-m", "genai_compat"]
 SOURCE = str(Path(genai_compat.__file__).parents[1])
 
 MATRIX = f"""\
@@ -93,17 +90,3 @@ def point_at(patch, index, folder):
     patch.setenv("GENAI_COMPAT_CACHE", str(folder / "cache with spacé"))
     patch.setenv("PYTHONPATH", SOURCE)
     patch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-
-
-def cli(*arguments, **variables):
-    return subprocess.run(
-        [*COMMAND, *map(str, arguments)],
-        env=os.environ | variables,
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-
-
-def results(folder="results"):
-    return {path.stem: json.loads(path.read_text()) for path in Path(folder).glob("*.json")}

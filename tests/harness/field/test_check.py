@@ -1,10 +1,9 @@
 """`genai-compat check` refuses what cannot work before it needs any weights."""
 
 import json
-import subprocess
-import sys
 
 import pytest
+from command_line import cli
 
 
 @pytest.mark.parametrize(
@@ -19,8 +18,7 @@ def test_an_unsupported_architecture(tmp_path, config, words):
     (tmp_path / "model").mkdir()
     (tmp_path / "model" / "config.json").write_text(json.dumps(config))
     (tmp_path / "model" / "model.safetensors").touch()
-    command = [sys.executable, "-m", "genai_compat", "check", "model", "--transformers=5.5.0"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    done = cli("check", "model", "--transformers=5.5.0", cwd=tmp_path)
     assert done.returncode == 1, done.stderr
     assert words in done.stdout
     assert not (tmp_path / "results").exists()

@@ -1,11 +1,11 @@
 """Faults that people have met, through the command, on the real libraries and the usual cache."""
 
-import json
 import shutil
 import subprocess
 import sys
 
 import pytest
+from command_line import cli, results
 
 from genai_compat.paths import PROJECT
 
@@ -15,19 +15,16 @@ OF_2025_3 = ("--transformers=4.53.3", "--optimum-intel=1.25.2", "--genai=2025.3"
 OF_2025_4 = ("--transformers=4.55.4", "--optimum-intel=1.26.1", "--genai=2025.4.1.0")
 
 
-def command(*words, cwd):
-    return subprocess.run([sys.executable, "-m", "genai_compat", *words], cwd=cwd, check=False)
-
-
 @pytest.fixture
 def run(tmp_path):
     """The exit status, and the records of each GenAI release that ran."""
 
     def run(*options, tests):
-        status = command("run", "--no-known-issues", *options, "--", *tests, cwd=tmp_path)
-        results = [json.loads(path.read_bytes()) for path in tmp_path.glob("results/*.json")]
+        status = cli("run", "--no-known-issues", *options, "--", *tests, cwd=tmp_path)
+        print(status.stdout, status.stderr)
+        found = results(tmp_path / "results").values()
         return status.returncode, {
-            result["runtime_packages"]["openvino-genai"]: result["tests"] for result in results
+            result["runtime_packages"]["openvino-genai"]: result["tests"] for result in found
         }
 
     return run
@@ -74,8 +71,8 @@ def test_a_new_tokenizer_crashes_an_old_runtime_and_the_run_goes_on(run):
 
 @pytest.mark.slow
 def test_a_runtime_that_is_known_to_load_nothing_is_not_green(tmp_path):
-    done = command("run", "--runtime=2026.3.1.0", "--quick", "--suite=vlm", cwd=tmp_path)
-    (result,) = (json.loads(path.read_bytes()) for path in tmp_path.glob("results/*.json"))
+    done = cli("run", "--runtime=2026.3.1.0", "--quick", "--suite=vlm", cwd=tmp_path)
+    (result,) = results(tmp_path / "results").values()
     assert {record["observed"] for record in result["tests"]} == {"crash", None}
     assert done.returncode == 3
 
@@ -110,9 +107,9 @@ def test_a_fault_that_both_sides_share_shows_against_the_tokenizer_file(run):
 @pytest.mark.slow
 def test_the_example_of_own_tests_runs(tmp_path):
     project = shutil.copytree(PROJECT / "examples" / "own_tests", tmp_path / "project")
-    assert command("lock", "--matrix=compat.toml", cwd=project).returncode == 0
-    done = command("run", "--matrix=compat.toml", "--all", "--", "my_tests", cwd=project)
-    (result,) = (json.loads(path.read_bytes()) for path in project.glob("results/*.json"))
+    assert cli("lock", "--matrix=compat.toml", cwd=project).returncode == 0
+    done = cli("run", "--matrix=compat.toml", "--all", "--", "my_tests", cwd=project)
+    (result,) = results(project / "results").values()
     assert (done.returncode, outcomes(result["tests"])) == (0, ["pass", "pass"])
     assert all(record["compared"] for record in result["tests"])
 
@@ -122,7 +119,7 @@ def test_a_repro_script_fails_alike_without_this_project(run, tmp_path):
     test = "tests/llm/test_options.py::test_no_repeat_ngram_without_beams[llama]"
     run("--transformers=5.5.0", tests=[test])
     (result,) = tmp_path.glob("results/*.json")
-    assert command("repro", result, "ngram", "--out=repro.py", cwd=tmp_path).returncode == 0
+    assert cli("repro", result, "ngram", "--out=repro.py", cwd=tmp_path).returncode == 0
     assert "genai_compat" not in (tmp_path / "repro.py").read_text(encoding="utf-8")
     script = [sys.executable, "-m", "uv", "run", "repro.py"]
     done = subprocess.run(script, cwd=tmp_path, capture_output=True, text=True, check=False)
