@@ -1,6 +1,7 @@
 """What a report says about a set of results."""
 
 import pytest
+from msgspec.structs import replace
 from sample_results import record, result, saved
 
 from genai_compat.errors import BadInput, ExitStatus
@@ -87,6 +88,14 @@ def test_runtimes_have_their_own_grid(tmp_path):
         ["5.5.0: llm", "", "", "✓"],
     ]
     assert table(runs, "Failures")[0][-1] == "4.55.4 on 2025.3.0.0"
+
+
+def test_a_known_issue_is_shown_with_its_reason_and_its_exporter(tmp_path):
+    exporter = "4.53.3-optimum-intel-1.25.2-genai-2025.3.0.0"
+    explained = replace(KNOWN, reason="Only beams ban them.")
+    [[_, cause, *_, where]] = table(saved(tmp_path, result(exporter, explained)), "Known issues")
+    assert cause == "known mismatch: n-grams: Only beams ban them."
+    assert where == "4.53.3/1.25.2/2025.3.0.0"
 
 
 def test_one_broken_export_is_one_line(tmp_path):

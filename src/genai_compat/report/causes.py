@@ -11,6 +11,7 @@ from genai_compat.results.runs import Run
 
 Occurrence = tuple[Run, Record]
 
+_LONGEST_DESCRIPTION = 300
 # These faults spoil every test of a model. Any other spoils one feature, in every model.
 _MODEL_FAULTS = (Fault.EXPORT, Fault.TOKENIZER, Fault.REFERENCE)
 # OpenVINO opens a message with the places that rethrew it; they move with each release.
@@ -70,7 +71,8 @@ def description_of(test: Record) -> str:
     what = gist(test.message)
     if found := test.difference:
         what = f"expected {found.expected!r}, got {found.actual!r} at position {found.position}"
-    return clipped(": ".join(filter(None, [kind_of(test), test.known_issue, what])))
+    parts = [kind_of(test), test.known_issue, test.reason or what]
+    return clipped(": ".join(filter(None, parts)), _LONGEST_DESCRIPTION)
 
 
 def function_of(test_id: str) -> str:

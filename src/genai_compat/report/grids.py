@@ -60,7 +60,8 @@ def exporters_by_runtime(runs: Sequence[Run]) -> Table:
     exporters = grouped(runs, lambda run: run.short_cell + run.scope)
     return Table(
         "Exporters × runtimes",
-        "Each cell's exports on its own GenAI and on others. A blank pair was not run.",
+        "Each cell's exports on its own GenAI and on others. A blank pair was not run. "
+        "Three versions are those of transformers, optimum-intel and GenAI in the cell.",
         ["Exporter", "Own", *runtimes],
         [
             row

@@ -74,6 +74,7 @@ def _finding(test: Record) -> bytes:
             "kind": kind_of(test),
             "message": clipped(test.message, _LONGEST_MESSAGE),
             "known_issue": test.known_issue,
+            "reason": clipped(test.reason, _LONGEST_MESSAGE),
             "difference": test.difference,
             "details": test.details,
         }

@@ -83,6 +83,8 @@ class Record(Struct, kw_only=True):
     observed: Outcome | None = None
     """The outcome that `known` or `fixed` stands in for."""
     known_issue: str | None = None
+    reason: str = ""
+    """What that known issue gives as the cause, with its link."""
     details: dict[str, str | float | bool] = {}
 
 

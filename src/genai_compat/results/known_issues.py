@@ -119,7 +119,11 @@ def judged(record: Record, issues: Sequence[KnownIssue]) -> Record:
             same_way = issue.outcome == record.outcome and issue.stage in (None, record.stage)
             if same_way and re.search(issue.message, record.message):
                 return structs.replace(
-                    record, outcome=Outcome.KNOWN, observed=record.outcome, known_issue=issue.name
+                    record,
+                    outcome=Outcome.KNOWN,
+                    observed=record.outcome,
+                    known_issue=issue.name,
+                    reason=" ".join(filter(None, [issue.reason, issue.link])),
                 )
     return record
 

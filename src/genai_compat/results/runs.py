@@ -1,5 +1,6 @@
 """A folder of result files, read as runs in the order of their versions."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -43,7 +44,8 @@ class Run:
 
     @property
     def short_cell(self) -> str:
-        return self.result.cell.removeprefix(_CELL_PREFIX)
+        """The versions alone, such as 5.5.0 or 4.53.3/1.25.2/2025.3.0.0."""
+        return re.sub("-(optimum-intel|genai)-", "/", self.result.cell.removeprefix(_CELL_PREFIX))
 
     @property
     def scope(self) -> str:

@@ -48,7 +48,8 @@ def record(outcome="error", **changes):
 
 
 def test_the_same_failure_is_known():
-    assert judged(record(), [issue(name="other", message="else"), issue()]).known_issue == "port"
+    found = judged(record(), [issue(name="other", message="else"), issue(link="see #1")])
+    assert (found.known_issue, found.reason) == ("port", "Grüße see #1")
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ function testEntry(run, { test, finding }, open) {
   const body = facts([
     ...(finding.difference ? differenceFacts(finding.difference) : []),
     ["Known issue", finding.known_issue],
+    ["Cause", finding.reason],
     ["Message", finding.message],
     ...Object.entries(finding.details ?? {}),
     ["Rerun", run.rerun && command],
