@@ -103,6 +103,20 @@ def test_the_openvino_packages_count_as_one(compare):
     assert "bisect openvino-genai --good 2026.3 --bad 2026.4 --transformers 5.5.0 --" in command
 
 
+def test_another_runtime_calls_for_a_bisect_on_the_same_exporter(compare):
+    def on(version, numpy, test):
+        runtime = {"openvino-genai": version, "numpy": numpy}
+        cell = {"transformers": "4.53.3", "optimum-intel": "1.25.2", "openvino-genai": "2025.3"}
+        name = "4.53.3-optimum-intel-1.25.2-genai-2025.3"
+        return [result(name, test, packages=cell, runtime="mine", runtime_packages=runtime)]
+
+    [command] = changes(compare(on("2025.4", "2.3", record()), on("2026.0", "2.4", WRONG))).commands
+    assert command == (
+        "genai-compat bisect openvino-genai --good 2025.4 --bad 2026.0 --transformers 4.53.3 "
+        f"--optimum-intel 1.25.2 --genai 2025.3 -- {QUOTED_ID}"
+    )
+
+
 def test_several_changed_packages_call_for_blame(compare):
     old = result("5.5.0", record(), packages={"torch": "2.8.0"})
     [found] = compare([old], [result("5.5.0", WRONG, packages={"torch": "2.9.1", "onnx": "1"})])

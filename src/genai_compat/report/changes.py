@@ -30,6 +30,7 @@ _VERDICTS = {
 }
 # Released in lock-step, so a bisect of GenAI moves all three.
 _OPENVINO = {"openvino", "openvino-genai", "openvino-tokenizers"}
+_MIX_OPTIONS = {"optimum-intel": "optimum-intel", "openvino-genai": "genai"}
 _MOST_COMMANDS = 10
 _MOST_TESTS = 5
 
@@ -140,8 +141,12 @@ def _search(each: RunDiff) -> str:
         return shlex.join(["genai-compat", *words])
     words = ["bisect", package.name, "--good", str(package.old), "--bad", str(package.new)]
     result = each.run.result
-    if package.name != "transformers" and "transformers" in result.packages:
-        words += ["--transformers", result.packages["transformers"]]
+    # An exporter of the grid, or an ad hoc mix, is not named by its transformers alone.
+    is_mix = "optimum-intel" in result.cell or bool(result.overrides.keys() & _MIX_OPTIONS.values())
+    options = {"transformers": "transformers"} | (_MIX_OPTIONS if is_mix else {})
+    for name, option in options.items():
+        if name in result.packages and (name != package.name or package.runtime_only):
+            words += [f"--{option}", result.packages[name]]
     if package.name != "openvino-genai" and result.runtime:
         words += ["--runtime", result.runtime]
     return shlex.join(["genai-compat", *words])
@@ -149,5 +154,7 @@ def _search(each: RunDiff) -> str:
 
 def _sole_suspect(packages: Sequence[PackageChange]) -> PackageChange | None:
     if any(package.name == "openvino-genai" for package in packages):
-        packages = [p for p in packages if p.name == "openvino-genai" or p.name not in _OPENVINO]
+        # A runtime holds nothing but GenAI and what came with it.
+        own = (p for p in packages if not (p.runtime_only or p.name in _OPENVINO))
+        packages = [*own, *(p for p in packages if p.name == "openvino-genai")]
     return packages[0] if len(packages) == 1 and packages[0].old and packages[0].new else None

@@ -85,7 +85,8 @@ def test_a_tokenizer_of_2025_3_does_not_load_on_2025_0(run):
 
 @pytest.mark.slow
 def test_an_old_exporter_runs_with_the_pytest_and_the_genai_of_its_day(run):
-    status, found = run("--transformers=4.48.3", "--optimum-intel=1.22.0", tests=[LLAMA])
+    mix = ("--transformers=4.48.3", "--optimum-intel=1.22.0", "--genai=2025.0")
+    status, found = run(*mix, tests=[LLAMA])
     assert (status, outcomes(found["2025.0.0.0"])) == (0, ["pass"])
 
 
