@@ -10,6 +10,7 @@ import re
 import shutil
 import zipfile
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -130,16 +131,20 @@ def _store(wheel: Path) -> Path:
 def _from_checkout(checkout: Path, spec: Spec) -> Candidate:
     log.info("Building a wheel from %s", checkout)
     with lease() as scratch:
-        # By way of an sdist: a direct build would pick up deleted files from a stale build/.
-        uv(
+        build = partial(
+            uv,
             "build",
             f"--python={spec.python}",
             f"--out-dir={scratch}",
             *source_options(spec.sources),
-            checkout,
             scratch=scratch,
             failure=f"Cannot build {checkout}",
         )
+        # By way of an sdist: a direct build would pick up deleted files from a stale build/.
+        build("--sdist", checkout)
+        # uv refuses a wheel whose version is not in the sdist's name. optimum-intel's differ,
+        # because it adds the commit only where it finds a clone.
+        build("--wheel", next(scratch.glob("*.tar.gz")).replace(scratch / "source.tar.gz"))
         return _stored(list(scratch.glob("*.whl")), str(checkout))
 
 

@@ -158,6 +158,19 @@ def test_an_edit_of_a_checkout_is_installed(checkout, locked):
     assert edition(target(locked, candidates=(str(checkout),)).cell) == 2
 
 
+def test_a_checkout_whose_version_names_its_commit_builds(checkout, locked):
+    project = checkout / "pyproject.toml"
+    backend = '"backend"\nbackend-path = ["."]'
+    project.write_text(project.read_text().replace('"hatchling.build"', backend))
+    (checkout / "backend.py").write_text(
+        "import os\nfrom hatchling.build import build_sdist as plain, build_wheel\n"
+        "def build_sdist(folder, config_settings=None):\n"
+        "    os.rename(f'{folder}/{plain(folder)}', f'{folder}/nncf-2.0+abc.tar.gz')\n"
+        "    return 'nncf-2.0+abc.tar.gz'\n"
+    )
+    assert edition(target(locked, candidates=(str(checkout),)).cell) == 1
+
+
 def test_a_git_branch_is_recorded_as_its_commit(checkout, locked):
     def git(*words):
         who = ["-c", "user.name=a", "-c", "user.email=a@example.invalid"]
