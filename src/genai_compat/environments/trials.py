@@ -55,7 +55,9 @@ def _objection(old: Matrix, new: Matrix, settings: Settings) -> str:
     for quick in (True, False):
         for cell in cells:
             run = run_suite(cell, None, replace(settings, quick=quick))
-            if run.status is ExitStatus.OK:
+            # A user's own tests may have no quick tier. The whole run then decides.
+            has_no_tier = quick and run.result is not None and not run.result.tests
+            if run.status is ExitStatus.OK or has_no_tier:
                 continue
             if run.result is None or any(map(could_not_test, run.result.tests)):
                 raise CouldNotTest(run.problem or f"See {run.path}.")

@@ -45,13 +45,22 @@ def test_a_release_beyond_the_cap_can_get_the_newest_exporter_to_itself(index, m
 
 
 @pytest.mark.parametrize(
-    ("check", "verdict"),
-    [("True", "added"), ("request.config.option.quick", "left out. transformers-5.1.1 does not")],
+    ("test", "verdict"),
+    [
+        ("def test_it(): assert True", "added"),
+        ("@pytest.mark.models(SMOLLM2)\ndef test_it(recipe): assert not recipe.is_tiny", "added"),
+        (
+            "def test_it(request): assert request.config.option.quick",
+            "left out. transformers-5.1.1 does not",
+        ),
+    ],
+    ids=["passes", "has-no-quick-tier", "fails-whole"],
 )
-def test_the_quick_tier_proposes_and_the_whole_cell_accepts(runnable, tmp_path, check, verdict):
+def test_the_quick_tier_proposes_and_the_whole_cell_accepts(runnable, tmp_path, test, verdict):
     shutil.copytree(Path(runnable.partition("=")[2]).with_name("locks"), "locks")
     path = write_matrix(tmp_path)
-    Path("test_own.py").write_text(f"def test_it(request): assert {check}")
+    imports = "import pytest\nfrom genai_compat.models.real import SMOLLM2\n"
+    Path("test_own.py").write_text(imports + test)
     done = cli("update", "--matrix", path, "--", "test_own.py")
     assert done.returncode == 0
     assert f"transformers 5.1.1: {verdict}" in done.stdout
