@@ -13,15 +13,15 @@ from pathlib import Path
 
 from rich.console import Console
 
-from genai_compat.advice.question import Question
+from genai_compat.check.question import Question
 from genai_compat.cli.options import CellOptions
 from genai_compat.environments.leases import lease
-from genai_compat.environments.targets import find_targets
 from genai_compat.latency.contenders import Workload, contenders
 from genai_compat.latency.rounds import compete
 from genai_compat.latency.table import table
 from genai_compat.models.described import describe
 from genai_compat.models.real import SMOLLM2
+from genai_compat.running.targets import find_targets
 from genai_compat.stages.hub import download
 
 LAYERS = {"30 layers": 30, "30 layers again": 30, "38 layers": 38}

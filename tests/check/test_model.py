@@ -24,8 +24,11 @@ def speech(whisper):
     return [SpeechRequest(clip(name), max_new_tokens=32, **task) for name in SCRIPTS]
 
 
-def test_export(recipe, lab):
-    note(export=str(lab.artifacts.export(recipe)), checkpoint=str(lab.artifacts.checkpoint(recipe)))
+def test_export(recipe, stages):
+    note(
+        export=str(stages.artifacts.export(recipe)),
+        checkpoint=str(stages.artifacts.checkpoint(recipe)),
+    )
 
 
 @pytest.mark.exact

@@ -10,7 +10,7 @@ from catalogue import FAULTS
 from genai_compat.paths import cache_folder
 from genai_compat.stages import fingerprints
 from genai_compat.stages.artifacts import Artifacts
-from genai_compat.stages.runtime import Runtime
+from genai_compat.stages.runtime import RuntimeStage
 from genai_compat.stages.store import Store
 
 
@@ -20,7 +20,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     (fault,) = (fault for fault in FAULTS if fault.name == config.option.fault)
-    sound_export, sound_run = Artifacts.export, Runtime.run
+    sound_export, sound_run = Artifacts.export, RuntimeStage.run
 
     def export(artifacts, recipe):
         folder = sound_export(artifacts, fault.recipe(recipe) if fault.recipe else recipe)
@@ -37,7 +37,7 @@ def pytest_configure(config):
 
     patches = pytest.MonkeyPatch()
     patches.setattr(Artifacts, "export", export)
-    patches.setattr(Runtime, "run", run)
+    patches.setattr(RuntimeStage, "run", run)
 
 
 def damaged(folder, fault):

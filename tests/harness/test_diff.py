@@ -7,7 +7,7 @@ from sample_results import record, result, saved
 
 from genai_compat.errors import ExitStatus
 from genai_compat.report.changes import changes
-from genai_compat.results.diff import Kind, diff, diff_status
+from genai_compat.results.diff import Transition, diff, diff_status
 from genai_compat.results.format import Selection, Stage
 
 STEADY = record("steady")
@@ -31,21 +31,21 @@ def cell(outcome):
     [
         ("pass", "tie", None, 0),
         ("crash", "crash", None, 0),
-        ("pass", "mismatch", Kind.FAILING, 1),
-        ("known", "crash", Kind.FAILING, 1),
-        ("offline", "error", Kind.FAILING, 1),
-        (None, "timeout", Kind.FAILING, 1),
-        ("pass", "known", Kind.LOST, 1),
-        ("fixed", "known", Kind.LOST, 1),
-        ("tie", "unsupported", Kind.LOST, 1),
-        ("pass", None, Kind.LOST, 1),
-        ("pass", "offline", Kind.UNTESTED, 3),
-        ("error", "pass", Kind.PASSING, 0),
-        ("known", "fixed", Kind.PASSING, 0),
-        ("mismatch", "known", Kind.ALTERED, 0),
-        ("mismatch", "crash", Kind.ALTERED, 0),
-        (None, "pass", Kind.ADDED, 0),
-        ("mismatch", None, Kind.REMOVED, 0),
+        ("pass", "mismatch", Transition.FAILING, 1),
+        ("known", "crash", Transition.FAILING, 1),
+        ("offline", "error", Transition.FAILING, 1),
+        (None, "timeout", Transition.FAILING, 1),
+        ("pass", "known", Transition.LOST, 1),
+        ("fixed", "known", Transition.LOST, 1),
+        ("tie", "unsupported", Transition.LOST, 1),
+        ("pass", None, Transition.LOST, 1),
+        ("pass", "offline", Transition.UNTESTED, 3),
+        ("error", "pass", Transition.PASSING, 0),
+        ("known", "fixed", Transition.PASSING, 0),
+        ("mismatch", "known", Transition.ALTERED, 0),
+        ("mismatch", "crash", Transition.ALTERED, 0),
+        (None, "pass", Transition.ADDED, 0),
+        ("mismatch", None, Transition.REMOVED, 0),
     ],
 )
 def test_each_change_of_outcome(compare, old, new, kind, status):

@@ -11,14 +11,14 @@ BASE = {"errors", "files", "paths", "redaction", "versions"}
 HOST = {
     "results": set(),
     "matrix": set(),
-    "search": set(),
     "environments": {"matrix", "results", "stages"},
+    "running": {"environments", "matrix", "results"},
     "report": {"results"},
-    "probing": {"environments", "matrix", "report", "results", "search"},
-    "advice": {"environments", "matrix", "models", "probing", "results", "stages"},
-    "latency": {"advice", "environments", "matrix", "results", "stages"},
-    "cli": {"advice", "environments", "latency", "matrix", "models", "probing", "report"}
-    | {"results", "search", "stages"},
+    "bisecting": {"environments", "matrix", "report", "results", "running"},
+    "check": {"bisecting", "environments", "matrix", "models", "results", "running", "stages"},
+    "latency": {"check", "environments", "matrix", "results", "running", "stages"},
+    "cli": {"bisecting", "check", "environments", "latency", "matrix", "models", "report"}
+    | {"results", "running", "stages"},
     "__main__": {"cli"},
     "__init__": set(),
     **{name: set() for name in sorted(BASE)},

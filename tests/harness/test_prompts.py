@@ -2,7 +2,7 @@
 
 import pytest
 
-from genai_compat.advice.prompts import MAX_PROMPTS, read_prompts
+from genai_compat.check.prompts import MAX_PROMPTS, read_prompts
 from genai_compat.errors import BadInput
 
 PROMPTS = ["Why, really?", "Grüße"]

@@ -6,8 +6,8 @@ from math import ceil, log2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from genai_compat.search.bisection import Verdict, bisect, boundaries
-from genai_compat.search.subsets import causes, closure, minimal
+from genai_compat.bisecting.bisection import Verdict, bisect, boundaries
+from genai_compat.bisecting.subsets import causes, closure, minimal
 
 GOOD, BAD, SKIP = Verdict
 NAMES = "abcdefgh"

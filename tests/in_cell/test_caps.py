@@ -17,7 +17,7 @@ CAPPED = [
 
 
 @pytest.mark.parametrize(("capped", "limit"), CAPPED)
-def test_the_reason_is_in_the_exporters_own_words(lab, capped, limit):
+def test_the_reason_is_in_the_exporters_own_words(stages, capped, limit):
     with pytest.raises(StageFailure) as refusal:
-        lab.artifacts.export(capped)
+        stages.artifacts.export(capped)
     assert limit.reason.partition(": ")[2] in str(refusal.value)

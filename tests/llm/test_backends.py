@@ -33,15 +33,15 @@ def test_prompt_lookup(llm):
 
 @pytest.mark.models(LLAMA)
 @pytest.mark.parametrize("draft", [LLAMA, LLAMA_WITH_LORA], ids=["good-draft", "poor-draft"])
-def test_speculative_decoding(llm, lab, draft):
-    backend = backends.speculative(str(LLM(draft, lab).export))
+def test_speculative_decoding(llm, stages, draft):
+    backend = backends.speculative(str(LLM(draft, stages).export))
     assert_same_tokens(llm.reference(REQUEST), llm.genai(REQUEST, backend))
 
 
 @pytest.mark.models(LLAMA)
 @pytest.mark.parametrize("backend", backends.ATTENTION_BACKENDS, ids=str)
-def test_lora_adapter_equals_merged_weights(llm, lab, backend):
-    merged = LLM(LLAMA_WITH_LORA, lab)
+def test_lora_adapter_equals_merged_weights(llm, stages, backend):
+    merged = LLM(LLAMA_WITH_LORA, stages)
     adapted = backends.with_adapter(backend, str(merged.checkpoint / "adapter.safetensors"))
     assert_differs(llm.reference(REQUEST), merged.reference(REQUEST))
     assert_same_tokens(merged.reference(REQUEST), llm.genai(REQUEST, adapted))

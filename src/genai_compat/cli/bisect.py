@@ -10,6 +10,10 @@ from packaging.utils import InvalidName, canonicalize_name
 from packaging.version import Version
 from typer import Argument, Option
 
+from genai_compat.bisecting import answers, builds
+from genai_compat.bisecting.bisection import Verdict
+from genai_compat.bisecting.placement import LOCK_STEP, Placement, Placer
+from genai_compat.bisecting.release_search import Bisection, ReleaseSearch
 from genai_compat.cli.options import CellOptions
 from genai_compat.cli.probe_options import RUNNING_PYTHON, ProbeOptions, command_lines
 from genai_compat.cli.run import GIT_BAD, GIT_GOOD, GIT_SKIP
@@ -19,10 +23,6 @@ from genai_compat.matrix.adhoc import Wanted, find_cell
 from genai_compat.matrix.selection import Choice
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, Spec
 from genai_compat.matrix.typed import is_exact, parse_version
-from genai_compat.probing import answers, builds
-from genai_compat.probing.placement import LOCK_STEP, Placement, Placer
-from genai_compat.probing.release_search import Bisection, ReleaseSearch
-from genai_compat.search.bisection import Verdict
 
 log = logging.getLogger(__name__)
 

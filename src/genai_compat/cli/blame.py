@@ -5,15 +5,15 @@ from typing import Annotated
 
 from typer import Option
 
+from genai_compat.bisecting import answers
+from genai_compat.bisecting.change_search import ChangeSearch
+from genai_compat.bisecting.mixtures import Mixtures
+from genai_compat.bisecting.snapshots import read_snapshot, stated_python
 from genai_compat.cli.options import CellOptions, MatrixFile
 from genai_compat.cli.probe_options import RUNNING_PYTHON, ProbeOptions, command_lines
 from genai_compat.errors import BadInput
 from genai_compat.matrix.cells import Matrix
 from genai_compat.matrix.spec import HARNESS_REQUIREMENTS, Spec
-from genai_compat.probing import answers
-from genai_compat.probing.change_search import ChangeSearch
-from genai_compat.probing.mixtures import Mixtures
-from genai_compat.probing.snapshots import read_snapshot, stated_python
 
 log = logging.getLogger(__name__)
 

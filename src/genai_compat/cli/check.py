@@ -11,20 +11,20 @@ from typing import Annotated
 from packaging.version import Version
 from typer import Argument, Option
 
-from genai_compat.advice import preflight
-from genai_compat.advice.own_versions import own_versions
-from genai_compat.advice.prompts import read_prompts
-from genai_compat.advice.question import TESTS, Question
-from genai_compat.advice.verdict import Trial, answer, status_of
+from genai_compat.check import preflight
+from genai_compat.check.own_versions import own_versions
+from genai_compat.check.prompts import read_prompts
+from genai_compat.check.question import TESTS, Question
+from genai_compat.check.verdict import Trial, answer, status_of
 from genai_compat.cli.options import CellOptions
 from genai_compat.environments.leases import lease
-from genai_compat.environments.suite import Settings, run_suite
-from genai_compat.environments.targets import find_targets
 from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
 from genai_compat.matrix.adhoc import Wanted
 from genai_compat.matrix.cells import Cell, Runtime
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS
 from genai_compat.models.described import UnsupportedModel, describe
+from genai_compat.running.suite import RunPlan, run_suite
+from genai_compat.running.targets import find_targets
 
 Combination = tuple[Cell, Runtime | None]
 # Besides the three that make a cell, these can change an export or its output.
@@ -80,7 +80,7 @@ def command(
             return ExitStatus.INCOMPATIBLE
         preflight.require_room(question.model)
         arguments = (str(TESTS), *question.pytest_arguments(scratch), "-q", "--tb=no", "-rN")
-        settings = Settings(
+        settings = RunPlan(
             out=out, device=cell.device, ov_config=cell.ov_config, pytest_arguments=arguments
         )
         trials = list(_trials(_distinct(combinations), question, settings))
@@ -147,7 +147,7 @@ def _distinct(combinations: Sequence[Combination]) -> list[Combination]:
 
 
 def _trials(
-    combinations: Sequence[Combination], question: Question, settings: Settings
+    combinations: Sequence[Combination], question: Question, settings: RunPlan
 ) -> Iterator[Trial]:
     for cell, runtime in combinations:
         label = f"GenAI {runtime.name if runtime else cell.mix.genai}"

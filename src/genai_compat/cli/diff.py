@@ -13,7 +13,7 @@ from genai_compat.results.diff import diff, diff_status
 from genai_compat.results.runs import read_runs, require_some
 
 
-class Format(StrEnum):
+class DiffFormat(StrEnum):
     TERMINAL = "terminal"
     MARKDOWN = "markdown"
 
@@ -21,7 +21,7 @@ class Format(StrEnum):
 def command(
     old: Annotated[Path, Argument(metavar="OLD", help="A folder of result files, or one file.")],
     new: Annotated[Path, Argument(metavar="NEW", help="Likewise.")],
-    form: Annotated[Format, Option("--format", case_sensitive=False)] = Format.TERMINAL,
+    form: Annotated[DiffFormat, Option("--format", case_sensitive=False)] = DiffFormat.TERMINAL,
     out: OutFile = None,
 ) -> int:
     """Show what changed between two sets of results. Exit 1 on a regression."""
@@ -30,7 +30,7 @@ def command(
         # One file says nothing about the other cells of a folder.
         before = [run for run in before if run.slot == after[0].slot] or before
     diffs = diff(before, after)
-    if form is Format.MARKDOWN:
+    if form is DiffFormat.MARKDOWN:
         deliver(markdown.render(changes(diffs), markdown.ISSUE_BYTES), out)
     else:
         deliver(terminal.render(changes(diffs), console_for(out)), out)

@@ -9,16 +9,16 @@ import msgspec
 from rich.console import Console
 from typer import Argument, Option
 
-from genai_compat.advice.question import Question
+from genai_compat.check.question import Question
 from genai_compat.cli.options import CellOptions
 from genai_compat.environments.leases import lease
-from genai_compat.environments.targets import find_targets
 from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
 from genai_compat.latency.contenders import Workload, contenders
 from genai_compat.latency.noise import FEWEST_REPEATS
 from genai_compat.latency.rounds import compete
 from genai_compat.latency.table import table
 from genai_compat.models.described import describe
+from genai_compat.running.targets import find_targets
 from genai_compat.stages.failure import StageFailure
 
 

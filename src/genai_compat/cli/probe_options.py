@@ -11,13 +11,13 @@ from typing import Annotated
 
 from typer import Option
 
+from genai_compat.bisecting.prober import Prober, prober_for
+from genai_compat.bisecting.probes import CommandProbe, Probe, SuiteProbe
 from genai_compat.cli.options import CellOptions, PytestArguments
 from genai_compat.cli.output import deliver
 from genai_compat.cli.run import SuiteOptions
 from genai_compat.errors import BadInput
 from genai_compat.paths import PROJECT
-from genai_compat.probing.prober import Prober, prober_for
-from genai_compat.probing.probes import CommandProbe, Probe, SuiteProbe
 from genai_compat.redaction import redact
 from genai_compat.report import markdown
 from genai_compat.report.document import Document

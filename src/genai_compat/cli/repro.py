@@ -9,13 +9,13 @@ from typer import Argument
 from genai_compat.cli.options import CellOptions, MatrixFile
 from genai_compat.cli.output import OutFile, deliver
 from genai_compat.environments.leases import lease
-from genai_compat.environments.suite import Settings, run_suite
-from genai_compat.environments.targets import find_targets
 from genai_compat.errors import BadInput, CouldNotTest, suggestion
 from genai_compat.files import read_text
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS
 from genai_compat.results import storage
 from genai_compat.results.format import BROKEN, Record, Result
+from genai_compat.running.suite import RunPlan, run_suite
+from genai_compat.running.targets import find_targets
 
 
 def command(
@@ -31,7 +31,7 @@ def command(
         (target,) = find_targets(_cell_of(result, matrix).choice())
         script = scratch / "repro.py"
         recording = ("-p", "genai_compat.repro.recording", f"--repro-script={script}", "-q")
-        settings = Settings(
+        settings = RunPlan(
             out=scratch,
             device=result.overrides.get("device"),
             ov_config=result.overrides.get("ov-config"),

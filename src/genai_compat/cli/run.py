@@ -13,15 +13,15 @@ from genai_compat.cli.options import CellOptions, PytestArguments
 from genai_compat.environments.building import build
 from genai_compat.environments.cache import enforce_limit, size_limit
 from genai_compat.environments.leases import lease
-from genai_compat.environments.scheduling import run_targets
-from genai_compat.environments.suite import Run, Settings
-from genai_compat.environments.targets import find_targets
 from genai_compat.errors import BadInput, CompatError, ExitStatus, suggestion, worst
 from genai_compat.matrix.adhoc import nearest_working
 from genai_compat.matrix.cells import Target
 from genai_compat.matrix.selection import Choice
 from genai_compat.results.format import AGREEING, BROKEN, SUITES, Outcome
 from genai_compat.results.verdict import blocking_issues, could_not_test
+from genai_compat.running.scheduling import run_targets
+from genai_compat.running.suite import Execution, RunPlan
+from genai_compat.running.targets import find_targets
 
 log = logging.getLogger(__name__)
 
@@ -53,13 +53,13 @@ class SuiteOptions:
         bool, Option("--no-known-issues", help="Let a known issue fail the run.")
     ] = False
 
-    def settings(self, cell: CellOptions) -> Settings:
+    def settings(self, cell: CellOptions) -> RunPlan:
         suites = sorted({suite.strip().lower() for suite in self.suites or ()})
         for suite in set(suites).difference(SUITES):
             raise BadInput(
                 f"--suite: {suite!r} is not one of {', '.join(SUITES)}.{suggestion(suite, SUITES)}"
             )
-        return Settings(
+        return RunPlan(
             out=self.out,
             suites=tuple(suites),
             quick=self.quick,
@@ -103,7 +103,7 @@ def command(
     return worst([*(run.status for run in runs), *(_blocked(each, runs) for each in targets)])
 
 
-def git_status(runs: Sequence[Run]) -> int:
+def git_status(runs: Sequence[Execution]) -> int:
     """A commit is good only where something was seen to work, as it was in a `fixed` test."""
     tests = [test for run in runs if run.result for test in run.result.tests]
     if any(test.outcome in BROKEN and not could_not_test(test) for test in tests):
@@ -118,7 +118,7 @@ def git_status(runs: Sequence[Run]) -> int:
     return GIT_GOOD if whole and worked and not any(map(could_not_test, tests)) else GIT_SKIP
 
 
-def _blocked(target: Target, runs: Sequence[Run]) -> ExitStatus:
+def _blocked(target: Target, runs: Sequence[Execution]) -> ExitStatus:
     results = [run.result for run in runs if run.cell == target.cell and run.result]
     if names := blocking_issues(results):
         issues = ", ".join(names)
@@ -134,7 +134,9 @@ def _install(targets: Sequence[Target]) -> ExitStatus:
     return ExitStatus.OK
 
 
-def _run(targets: Sequence[Target], settings: Settings, jobs: int, choice: Choice) -> list[Run]:
+def _run(
+    targets: Sequence[Target], settings: RunPlan, jobs: int, choice: Choice
+) -> list[Execution]:
     runs = []
     for run in run_targets(targets, settings, jobs):
         runs.append(run)
@@ -149,7 +151,7 @@ def _run(targets: Sequence[Target], settings: Settings, jobs: int, choice: Choic
     return runs
 
 
-def _summary(run: Run) -> str:
+def _summary(run: Execution) -> str:
     counts = Counter(test.outcome for test in run.result.tests) if run.result else Counter()
     tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
     is_broken = run.status is ExitStatus.OK and run.result and blocking_issues([run.result])

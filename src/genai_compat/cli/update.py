@@ -7,12 +7,12 @@ from typing import Annotated
 from typer import Option
 
 from genai_compat.cli.options import MatrixFile, PytestArguments
-from genai_compat.environments.suite import Settings
-from genai_compat.environments.trials import adopt
 from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
 from genai_compat.matrix.declared import load_matrix
 from genai_compat.matrix.proposals import proposals
 from genai_compat.paths import PACKAGE
+from genai_compat.running.suite import RunPlan
+from genai_compat.running.trials import adopt
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
     if declared.path.is_relative_to(PACKAGE) and not dry_run:
         raise BadInput("The installed matrix cannot be edited. Use a checkout, or --matrix FILE.")
     day = datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(days=cooling_off)
-    settings = Settings(out=out, pytest_arguments=tuple(pytest_arguments or ()))
+    settings = RunPlan(out=out, pytest_arguments=tuple(pytest_arguments or ()))
     status, found = ExitStatus.OK, list(proposals(declared, day))
     for proposal in found:
         try:

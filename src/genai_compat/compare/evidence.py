@@ -7,6 +7,10 @@ from dataclasses import dataclass, field
 @dataclass
 class Evidence:
     compared: bool = False
+    examined: bool = False
+    """Whether the runtime answered a request, or looked into an export."""
+    traits: set[str] = field(default_factory=set)
+    """Of the models and the backends that ran, such as "sliding-window" and "paged"."""
     ties: list[str] = field(default_factory=list)
     references: list[str] = field(default_factory=list)
     details: dict[str, str | float | bool] = field(default_factory=dict)

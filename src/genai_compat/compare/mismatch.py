@@ -1,8 +1,10 @@
 """Wrong output, and where its cause lies."""
 
+from collections.abc import Sequence
+
 from genai_compat.compare.margins import scores_agree
 from genai_compat.compare.outputs import Output, Reference, Row
-from genai_compat.results.format import Difference, Fault
+from genai_compat.results.format import Difference, Fault, WrongAnswer
 from genai_compat.stages.failure import StageFailure
 
 END = "<end of output>"
@@ -10,9 +12,25 @@ _PREFIX_SHOWN = 200
 
 
 class Mismatch(AssertionError):
-    def __init__(self, summary: str, fault: Fault, difference: Difference | None = None) -> None:
+    def __init__(
+        self,
+        summary: str,
+        fault: Fault,
+        difference: Difference | None = None,
+        *,
+        output: object = "",
+        scores: Sequence[float] = (),
+    ) -> None:
+        """`output` and `scores` are all that GenAI answered."""
         super().__init__("\n".join([summary, *_details(difference), f"  fault:     {fault}"]))
         self.fault, self.difference = fault, difference
+        self.answer = WrongAnswer(
+            fault=fault,
+            row=difference.row if difference else 0,
+            position=difference.position if difference else None,
+            output=str(output),
+            scores=tuple(round(score, 4) for score in scores),
+        )
 
 
 def _details(difference: Difference | None) -> list[str]:

@@ -30,7 +30,7 @@ def assert_same_text(reference: Reference, output: Output) -> None:
                 margin=rival.gap if rival else None,
             )
             summary = f"Row {index} differs at token {position} of {len(expected.tokens)}"
-            raise Mismatch(summary, locate(reference, output), difference)
+            raise Mismatch(summary, locate(reference, output), difference, output=output.texts)
         evidence.current().ties.append(f"row {index}, token {position}: gap {rival.gap:.2g}")
         unseen += len(expected.tokens) - position
         if output.is_conversation:

@@ -101,7 +101,8 @@ def _mismatch(
         margin=_gap(expected, tokens, position),
     )
     summary = f"Row {index} differs at token {position} of {len(expected.tokens)}"
-    return Mismatch(summary, locate(reference, output), difference)
+    answered = [row.tokens for row in output.rows]
+    return Mismatch(summary, locate(reference, output), difference, output=answered)
 
 
 def _spelled(tokens: list[int], position: int, output: Output) -> str:

@@ -26,7 +26,9 @@ def assert_equal(expected: Sequence[object], actual: Sequence[object], fault: Fa
             expected=str(expected[position:][:_SHOWN] or END),
             actual=str(actual[position:][:_SHOWN] or END),
         )
-        raise Mismatch(f"The values differ at position {position}", fault, difference)
+        raise Mismatch(
+            f"The values differ at position {position}", fault, difference, output=actual
+        )
 
 
 def assert_close(expected: ArrayLike, actual: ArrayLike, tolerance: float) -> None:

@@ -1,1 +1,1 @@
-"""Building isolated environments with uv, and running the suite in them."""
+"""Building isolated environments with uv, and keeping them in the cache."""

@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from genai_compat.advice.question import TESTS, Question
+from genai_compat.check.question import TESTS, Question
 from genai_compat.environments.building import build
 from genai_compat.environments.children import child_in
-from genai_compat.environments.suite import Settings, run_suite
 from genai_compat.errors import CouldNotTest
 from genai_compat.latency.rounds import Contender
 from genai_compat.matrix.cells import Cell, Target
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS
 from genai_compat.results.format import Stage
+from genai_compat.running.suite import RunPlan, run_suite
 from genai_compat.stages.backends import DEFAULT
-from genai_compat.stages.runtime import Runtime
+from genai_compat.stages.runtime import RuntimeStage
 
 _TIMEOUT = 3600
 
@@ -53,7 +53,7 @@ def contenders(
             yield Contender(backend, versions, partial(call, source=origin, **request))
     for chosen in target.runtimes if "genai" in workload.backends else ():
         beside = build(chosen.spec) if chosen else inside
-        runtime = Runtime(
+        runtime = RuntimeStage(
             str(beside.python), workload.device, workload.ov_config, _TIMEOUT, beside.variables()
         )
         children.callback(runtime.close)
@@ -66,7 +66,7 @@ def _folders(cell: Cell, question: Question, scratch: Path) -> tuple[str, str]:
     """Only the cell knows the key under which it stores the export."""
     test = f"{TESTS / 'test_model.py'}::test_export"
     arguments = (test, *question.pytest_arguments(scratch), "-q")
-    run = run_suite(cell, None, Settings(out=scratch, pytest_arguments=arguments), sys.stderr)
+    run = run_suite(cell, None, RunPlan(out=scratch, pytest_arguments=arguments), sys.stderr)
     if run.status or not run.result:
         raise CouldNotTest(f"{cell.name} could not export {question.model.name}. {run.problem}")
     details = run.result.tests[0].details

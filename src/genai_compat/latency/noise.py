@@ -18,7 +18,7 @@ class Spread(Struct, frozen=True):
     third_quartile: float
 
 
-class Change(Struct, frozen=True):
+class Ratio(Struct, frozen=True):
     """A ratio of times, between bounds that each hold with 99% confidence."""
 
     ratio: float
@@ -32,7 +32,7 @@ def spread(values: Sequence[float]) -> Spread:
     return Spread(middle, first, third)
 
 
-def change(baseline: Sequence[float], candidate: Sequence[float]) -> Change:
+def change(baseline: Sequence[float], candidate: Sequence[float]) -> Ratio:
     """A sign test on the pairs of each round, so a machine that drifts affects both alike."""
     ratios = sorted(new / old for old, new in zip(baseline, candidate, strict=True))
     count = len(ratios)
@@ -43,4 +43,4 @@ def change(baseline: Sequence[float], candidate: Sequence[float]) -> Change:
     low, high = ratios[ignored], ratios[-1 - ignored]
     is_slower, is_faster = low > _SMALLEST_CHANGE, high < 1 / _SMALLEST_CHANGE
     verdict = "slower" if is_slower else "faster" if is_faster else "within noise"
-    return Change(median(ratios), low, high, verdict)
+    return Ratio(median(ratios), low, high, verdict)

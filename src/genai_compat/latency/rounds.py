@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from genai_compat.errors import CouldNotTest
-from genai_compat.latency.noise import Change, Spread, change, spread
+from genai_compat.latency.noise import Ratio, Spread, change, spread
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Latency(Struct, frozen=True, kw_only=True):
     later_token_ms: Spread
     later_forward_ms: Spread
     peak_memory_mib: int
-    change: Change | None
+    change: Ratio | None
     """Of the later tokens, against the first row of the same backend."""
 
 

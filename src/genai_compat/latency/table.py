@@ -6,7 +6,7 @@ from rich.bar import Bar
 from rich.table import Table
 from rich.text import Text
 
-from genai_compat.latency.noise import Change, Spread
+from genai_compat.latency.noise import Ratio, Spread
 from genai_compat.latency.rounds import Latency
 
 _HEADINGS = ("", "first ms", "later ms", "forward ms", "MiB", "later", "change")
@@ -33,5 +33,5 @@ def _shown(times: Spread) -> str:
     return f"{times.median:.1f} ±{(times.third_quartile - times.first_quartile) / 2:.1f}"
 
 
-def _judged(change: Change | None) -> str:
+def _judged(change: Ratio | None) -> str:
     return f"{change.ratio - 1:+.0%} {change.verdict}" if change else ""

@@ -2,7 +2,7 @@
 
 pytest_plugins = [
     "genai_compat.plugin.options",
-    "genai_compat.plugin.bench",
+    "genai_compat.plugin.context",
     "genai_compat.plugin.markers",
     "genai_compat.plugin.selection",
     "genai_compat.plugin.scope",

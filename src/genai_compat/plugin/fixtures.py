@@ -3,36 +3,36 @@
 import pytest
 
 from genai_compat.models.recipe import Recipe
-from genai_compat.plugin.bench import BENCH
-from genai_compat.stages.lab import Lab
+from genai_compat.plugin.context import CONTEXT
+from genai_compat.stages.session import Stages
 from genai_compat.subjects import LLM, VLM, Encoder, Tokenizer, Whisper
 
 
 @pytest.fixture
-def lab(pytestconfig: pytest.Config) -> Lab:
-    return pytestconfig.stash[BENCH].lab
+def stages(pytestconfig: pytest.Config) -> Stages:
+    return pytestconfig.stash[CONTEXT].stages
 
 
 @pytest.fixture
-def llm(recipe: Recipe, lab: Lab) -> LLM:
-    return LLM(recipe, lab)
+def llm(recipe: Recipe, stages: Stages) -> LLM:
+    return LLM(recipe, stages)
 
 
 @pytest.fixture
-def vlm(recipe: Recipe, lab: Lab) -> VLM:
-    return VLM(recipe, lab)
+def vlm(recipe: Recipe, stages: Stages) -> VLM:
+    return VLM(recipe, stages)
 
 
 @pytest.fixture
-def whisper(recipe: Recipe, lab: Lab) -> Whisper:
-    return Whisper(recipe, lab)
+def whisper(recipe: Recipe, stages: Stages) -> Whisper:
+    return Whisper(recipe, stages)
 
 
 @pytest.fixture
-def tokenizer(recipe: Recipe, lab: Lab) -> Tokenizer:
-    return Tokenizer(recipe, lab)
+def tokenizer(recipe: Recipe, stages: Stages) -> Tokenizer:
+    return Tokenizer(recipe, stages)
 
 
 @pytest.fixture
-def encoder(recipe: Recipe, lab: Lab) -> Encoder:
-    return Encoder(recipe, lab)
+def encoder(recipe: Recipe, stages: Stages) -> Encoder:
+    return Encoder(recipe, stages)

@@ -7,7 +7,7 @@ import pytest
 from genai_compat.compare.margins import REDUCED_PRECISION, margin_for
 from genai_compat.errors import suggestion
 from genai_compat.models.recipe import Limit, Recipe
-from genai_compat.plugin.bench import BENCH
+from genai_compat.plugin.context import CONTEXT
 from genai_compat.results.format import SUITES
 from genai_compat.results.known_issues import package_of
 from genai_compat.stages.backends import DEFAULT
@@ -51,15 +51,15 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 
 
 def unsupported_reason(item: pytest.Item) -> str | None:
-    bench, recipe = item.config.stash[BENCH], recipe_of(item)
-    versions = bench.versions
+    context, recipe = item.config.stash[CONTEXT], recipe_of(item)
+    versions = context.versions
     limits = [*_marked_limits(item), *(recipe.limits if recipe else ())]
     for limit in limits:
         _check(item, limit.needs, versions)
     for limit in limits:
         if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):
             return f"needs {limit.needs}: {limit.reason}"
-    is_coarse = margin_for(bench.lab.runtime.properties(DEFAULT)) == REDUCED_PRECISION
+    is_coarse = margin_for(context.stages.runtime.properties(DEFAULT)) == REDUCED_PRECISION
     if recipe and recipe.is_tiny and is_coarse:
         return "below f32 the rounding error of a tiny model exceeds the gaps between its tokens"
     return None

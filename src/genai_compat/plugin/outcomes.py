@@ -10,7 +10,7 @@ import pytest
 from genai_compat.compare import evidence
 from genai_compat.compare.evidence import Evidence
 from genai_compat.compare.mismatch import Mismatch
-from genai_compat.plugin.bench import BENCH
+from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.markers import recipe_of, suite_of
 from genai_compat.plugin.selection import was_ruled_out
 from genai_compat.redaction import redact
@@ -47,14 +47,14 @@ def pytest_runtest_makereport(
     if call.when == "call" or error is not None:
         record = _record(item, error, evidence.current())
         record.seconds = round(call.duration, 3)
-        record = known_issues.judged(record, item.config.stash[BENCH].issues)
+        record = known_issues.judged(record, item.config.stash[CONTEXT].issues)
         setattr(report, RECORD_ATTRIBUTE, msgspec.json.encode(record).decode())
         _align(report, record, error, rerun_command(item.config))
     return report
 
 
 def rerun_command(config: pytest.Config) -> str:
-    order = config.stash[BENCH].order
+    order = config.stash[CONTEXT].order
     return order.rerun if order else "pytest"
 
 
@@ -67,6 +67,7 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
         suite=suite_of(item),
         model=recipe.name if recipe else "",
         compared=found.compared,
+        traits=tuple(sorted(found.traits)),
         reference=_summary(found.references),
         details=found.details,
     )
@@ -81,6 +82,7 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
     elif isinstance(error, Mismatch):
         record.outcome = Outcome.MISMATCH
         record.fault, record.difference = error.fault, error.difference
+        record.answer = error.answer
     elif isinstance(error, AssertionError):
         record.outcome = Outcome.MISMATCH
     else:

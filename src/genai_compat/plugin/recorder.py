@@ -11,7 +11,7 @@ import msgspec
 import pytest
 
 from genai_compat.files import write_atomically
-from genai_compat.plugin.bench import BENCH
+from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.outcomes import RECORD_ATTRIBUTE, rerun_command
 from genai_compat.plugin.progress import Progress
 from genai_compat.plugin.scope import LEFT_OUT_ATTRIBUTE, overrides_of, selection_of
@@ -35,7 +35,7 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 class Recorder:
     def __init__(self, config: pytest.Config) -> None:
-        self._config, self._bench = config, config.stash[BENCH]
+        self._config, self._context = config, config.stash[CONTEXT]
         self._result = _blank_result(config)
         self._records: dict[str, Record] = {}
         self._started = self._saved = time.monotonic()
@@ -66,7 +66,7 @@ class Recorder:
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
         if exitstatus == pytest.ExitCode.USAGE_ERROR:
             return
-        result, runtime = self._result, self._bench.lab.runtime
+        result, runtime = self._result, self._context.stages.runtime
         ended_normally = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         ran_all = len(self._records) == session.testscollected and not result.problems
         result.complete = ended_normally and ran_all
@@ -107,22 +107,22 @@ class Recorder:
         write_atomically(self._path.with_suffix(".xml"), junit.render(self._result))
         if self._result.complete:
             self._path.with_suffix(".unfinished.xml").unlink(missing_ok=True)
-        if self._bench.order:
-            write_atomically(Path(self._bench.order.receipt), str(self._path))
+        if self._context.order:
+            write_atomically(Path(self._context.order.receipt), str(self._path))
 
 
 def _blank_result(config: pytest.Config) -> Result:
-    bench = config.stash[BENCH]
-    order, setting = bench.order, bench.setting
+    context = config.stash[CONTEXT]
+    order, installation = context.order, context.installation
     return Result(
         format=FORMAT,
-        cell=order.cell if order else f"transformers-{setting.packages.get('transformers')}",
+        cell=order.cell if order else f"transformers-{installation.packages.get('transformers')}",
         runtime=order.runtime if order else None,
-        packages=dict(setting.packages),
-        runtime_packages=dict(setting.runtime_packages),
+        packages=dict(installation.packages),
+        runtime_packages=dict(installation.runtime_packages),
         selection=selection_of(config),
         overrides=overrides_of(config),
-        host=setting.host,
+        host=installation.host,
         rerun=rerun_command(config),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         tests=[],

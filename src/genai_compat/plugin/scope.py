@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from genai_compat.paths import MATRICES
-from genai_compat.plugin.bench import BENCH
+from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.selection import is_selected
 from genai_compat.redaction import redact
 from genai_compat.results.format import Selection
@@ -40,7 +40,7 @@ def selection_of(config: pytest.Config, *, left_out: bool = False) -> Selection:
 
 
 def overrides_of(config: pytest.Config) -> dict[str, str]:
-    option, order = config.option, config.stash[BENCH].order
+    option, order = config.option, config.stash[CONTEXT].order
     usual_issues = option.known_issues.resolve() == (MATRICES / "known_issues.toml").resolve()
     departures = {
         "device": option.device if option.device != "CPU" else "",
@@ -109,7 +109,7 @@ def _shown(path: Path, root: Path) -> str:
 
 
 def _is_ordered_runtime(config: pytest.Config) -> bool:
-    order = config.stash[BENCH].order
+    order = config.stash[CONTEXT].order
     if order and order.runtime:
         # `genai-compat run` has given the option once, and a second one would win.
         return (

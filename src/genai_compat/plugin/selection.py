@@ -2,7 +2,7 @@
 
 import pytest
 
-from genai_compat.plugin.bench import BENCH
+from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.markers import recipe_of, suite_of, unsupported_reason
 
 _RULED_OUT = pytest.StashKey[bool]()
@@ -42,7 +42,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     # An xdist worker runs an unknown share of the tests, and its siblings keep the cores busy.
     if not (config.option.collectonly or hasattr(config, "workerinput")):
         due = (recipe_of(item) for item in session.items if not item.get_closest_marker("skip"))
-        config.stash[BENCH].lab.artifacts.export_ahead(list(dict.fromkeys(filter(None, due))))
+        config.stash[CONTEXT].stages.artifacts.export_ahead(list(dict.fromkeys(filter(None, due))))
 
 
 def is_selected(item: pytest.Item) -> bool:

@@ -18,7 +18,7 @@ from genai_compat.report.document import (
     listed,
 )
 from genai_compat.report.overview import gaps
-from genai_compat.results.diff import Change, Kind, PackageChange, RunDiff, diff_status
+from genai_compat.results.diff import Change, PackageChange, RunDiff, Transition, diff_status
 from genai_compat.results.format import AGREEING, BROKEN, Record
 from genai_compat.results.runs import Run, in_order
 from genai_compat.results.verdict import is_incompatibility
@@ -40,7 +40,7 @@ def changes(diffs: Sequence[RunDiff]) -> Document:
     found = [(each.run, change) for each in diffs for change in each.changes]
     by_kind = grouped(found, lambda item: item[1].kind)
     tables = [
-        *(_change_table(kind, by_kind.get(kind, []), places) for kind in Kind),
+        *(_change_table(kind, by_kind.get(kind, []), places) for kind in Transition),
         Table(
             "Gaps in the new results", "", ["Why", "Cells"], _gaps(diffs, places), Layout.COLUMNS
         ),
@@ -51,15 +51,15 @@ def changes(diffs: Sequence[RunDiff]) -> Document:
 
 def _headline(diffs: Sequence[RunDiff]) -> str:
     kinds = Counter(change.kind for each in diffs for change in each.changes)
-    parts = [f"{kinds[kind]:,} {kind.value.lower()}" for kind in Kind if kinds[kind]]
+    parts = [f"{kinds[kind]:,} {kind.value.lower()}" for kind in Transition if kinds[kind]]
     tests = (test for each in diffs if each.new for test in each.new.result.tests)
     failing = sum(test.outcome in BROKEN and is_incompatibility(test) for test in tests)
-    if still := failing - kinds[Kind.FAILING]:
+    if still := failing - kinds[Transition.FAILING]:
         parts.append(f"{still:,} still failing")
     return f"{_VERDICTS[diff_status(diffs)]}: {', '.join(parts) or 'no outcome changed'}."
 
 
-def _change_table(kind: Kind, found: Sequence[tuple[Run, Change]], places: Places) -> Table:
+def _change_table(kind: Transition, found: Sequence[tuple[Run, Change]], places: Places) -> Table:
     def row(group: Sequence[tuple[Run, Change]]) -> list[Entry]:
         first = group[0][1]
         now = description_of(first.new) if first.new else "absent"

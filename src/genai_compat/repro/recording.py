@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 from genai_compat.files import write_atomically
-from genai_compat.plugin.bench import BENCH
+from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.outcomes import RECORD_ATTRIBUTE
 from genai_compat.repro.script import Call, script
 from genai_compat.results.format import BROKEN, Record, Stage
@@ -46,6 +46,8 @@ class _Writer:
         if encoded := getattr(report, RECORD_ATTRIBUTE, None):
             record = msgspec.json.decode(encoded, type=Record)
             if record.outcome in BROKEN:
-                setting = self._config.stash[BENCH].setting
-                text = script(record, self._calls, setting.packages, setting.runtime_packages)
+                installation = self._config.stash[CONTEXT].installation
+                text = script(
+                    record, self._calls, installation.packages, installation.runtime_packages
+                )
                 write_atomically(self._config.option.repro_script, text)

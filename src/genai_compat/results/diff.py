@@ -14,7 +14,7 @@ from genai_compat.results.verdict import could_not_test, exit_status
 _WORKING = AGREEING | {Outcome.FIXED}
 
 
-class Kind(Enum):
+class Transition(Enum):
     FAILING = "Newly failing"
     LOST = "No longer passing"
     UNTESTED = "Could not be tested"
@@ -24,12 +24,12 @@ class Kind(Enum):
     REMOVED = "Removed"
 
 
-REGRESSIONS = (Kind.FAILING, Kind.LOST)
+REGRESSIONS = (Transition.FAILING, Transition.LOST)
 
 
 @dataclass(frozen=True)
 class Change:
-    kind: Kind
+    kind: Transition
     test: str
     old: Record | None
     new: Record | None
@@ -115,26 +115,26 @@ def _changes(old: Run | None, new: Run | None) -> Iterator[Change]:
     cut_short = new is not None and _cut_short(new)
     for test in before | after:
         was, now = before.get(test), after.get(test)
-        kind = Kind.UNTESTED if now is None and cut_short else _kind(was, now)
+        kind = Transition.UNTESTED if now is None and cut_short else _kind(was, now)
         if kind:
             yield Change(kind, test, was, now)
 
 
-def _kind(old: Record | None, new: Record | None) -> Kind | None:
+def _kind(old: Record | None, new: Record | None) -> Transition | None:
     worked = old is not None and old.outcome in _WORKING
     if new is None:
-        return Kind.LOST if worked else Kind.REMOVED
+        return Transition.LOST if worked else Transition.REMOVED
     if could_not_test(new):
-        return Kind.UNTESTED
+        return Transition.UNTESTED
     if new.outcome in BROKEN and (old is None or old.outcome not in BROKEN or could_not_test(old)):
-        return Kind.FAILING
+        return Transition.FAILING
     if old is None:
-        return Kind.ADDED
+        return Transition.ADDED
     if new.outcome in _WORKING:
-        return None if worked else Kind.PASSING
+        return None if worked else Transition.PASSING
     if worked:
-        return Kind.LOST
-    return None if (old.outcome, old.stage) == (new.outcome, new.stage) else Kind.ALTERED
+        return Transition.LOST
+    return None if (old.outcome, old.stage) == (new.outcome, new.stage) else Transition.ALTERED
 
 
 def _by_id(run: Run | None) -> dict[str, Record]:

@@ -56,6 +56,19 @@ class Difference(Struct, frozen=True, kw_only=True):
     """How far the reference scored the actual token below its own choice."""
 
 
+class WrongAnswer(Struct, frozen=True, kw_only=True):
+    """What tells one mismatch of a test from another."""
+
+    fault: Fault
+    row: int = 0
+    position: int | None = None
+    """Where the outputs part. None where they part only in their scores or values."""
+    output: str
+    """All that GenAI answered: its token ids, its text or its values."""
+    scores: tuple[float, ...] = ()
+    """Its scores, which vary in their last digits from one CPU to another."""
+
+
 class ReferenceSummary(Struct, frozen=True, kw_only=True):
     """Enough of a test's references to see them change from one cell to the next."""
 
@@ -79,6 +92,9 @@ class Record(Struct, kw_only=True):
     """The disk, the memory or the network failed, which says nothing about compatibility."""
     fault: Fault | None = None
     difference: Difference | None = None
+    answer: WrongAnswer | None = None
+    traits: tuple[str, ...] = ()
+    """Of the models and the backends that the test ran, such as "sliding-window" and "paged"."""
     reference: ReferenceSummary | None = None
     observed: Outcome | None = None
     """The outcome that `known` or `fixed` stands in for."""

@@ -52,7 +52,7 @@ class _File(Struct, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True)
-class Setting:
+class Installation:
     """Where the tests run."""
 
     packages: Mapping[str, str]
@@ -83,17 +83,17 @@ def package_of(requirement: str) -> str:
     return canonicalize_name(parsed.name)
 
 
-def applicable(issues: Sequence[KnownIssue], setting: Setting) -> list[KnownIssue]:
+def applicable(issues: Sequence[KnownIssue], installation: Installation) -> list[KnownIssue]:
     for issue in issues:
-        _refuse_misspelt(issue, {*setting.packages, *setting.runtime_packages})
+        _refuse_misspelt(issue, {*installation.packages, *installation.runtime_packages})
     return [
         issue
         for issue in issues
-        if all(satisfied(needs, setting.packages) for needs in issue.exporter)
-        and all(satisfied(needs, setting.runtime_packages) for needs in issue.runtime)
-        and issue.platform in (None, setting.host.platform)
-        and (issue.device is None or issue.device.upper() == setting.device.split(".")[0])
-        and (issue.cpu_feature is None or issue.cpu_feature in setting.host.cpu_features)
+        if all(satisfied(needs, installation.packages) for needs in issue.exporter)
+        and all(satisfied(needs, installation.runtime_packages) for needs in issue.runtime)
+        and issue.platform in (None, installation.host.platform)
+        and (issue.device is None or issue.device.upper() == installation.device.split(".")[0])
+        and (issue.cpu_feature is None or issue.cpu_feature in installation.host.cpu_features)
     ]
 
 

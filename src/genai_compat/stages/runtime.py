@@ -13,7 +13,7 @@ from genai_compat.stages.failure import StageFailure
 from genai_compat.versions import satisfied
 
 
-class Runtime:
+class RuntimeStage:
     def __init__(
         self,
         python: str,
@@ -37,6 +37,10 @@ class Runtime:
 
     def build(self) -> str:
         return str(self.inspect("genai_adapter.build"))
+
+    def devices(self) -> list[str]:
+        """What OpenVINO finds on this machine, such as CPU and GPU.1."""
+        return list(self.inspect("openvino_graph.devices"))
 
     def properties(self, backend: Backend) -> dict[str, Any]:
         if backend.device:

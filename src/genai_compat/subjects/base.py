@@ -14,7 +14,7 @@ from genai_compat.compare.timings import DELAYS, Examination
 from genai_compat.compare.wwb import Answer, Score, letter_counts, score
 from genai_compat.models.recipe import Recipe
 from genai_compat.stages.backends import Backend
-from genai_compat.stages.lab import Lab
+from genai_compat.stages.session import Stages
 
 
 class Request(Protocol):
@@ -27,21 +27,25 @@ class Request(Protocol):
 @dataclass(frozen=True)
 class Subject:
     recipe: Recipe
-    lab: Lab
+    stages: Stages
 
     @property
     def checkpoint(self) -> Path:
-        return self.lab.artifacts.checkpoint(self.recipe)
+        return self.stages.artifacts.checkpoint(self.recipe)
 
     @property
     def export(self) -> Path:
-        return self.lab.artifacts.export(self.recipe)
+        return self.stages.artifacts.export(self.recipe)
 
     def _refer(self, function: str, /, **request: object) -> Any:
-        return self.lab.artifacts.reference(self.recipe, function, **request)
+        return self.stages.artifacts.reference(self.recipe, function, **request)
 
     def _run(self, backend: Backend, function: str, /, **request: object) -> Any:
-        return self.lab.runtime.run(self.recipe.kind, self.export, backend, function, **request)
+        answer = self.stages.runtime.run(
+            self.recipe.kind, self.export, backend, function, **request
+        )
+        evidence.current().examined = True
+        return answer
 
 
 class Generator(Subject):
@@ -60,7 +64,7 @@ class Generator(Subject):
         texts = [row.text for row in rows]
         # The text of a random model has no meaning to embed, so its letters stand in.
         embeddings = (
-            map(letter_counts, texts) if self.recipe.is_tiny else self.lab.judge.embed(texts)
+            map(letter_counts, texts) if self.recipe.is_tiny else self.stages.judge.embed(texts)
         )
         answers = [
             Answer(row.text, row.tokens if has_tokens else row.text.split(), embedding)
@@ -71,17 +75,17 @@ class Generator(Subject):
 
     def examine_probe(self, library: str, search: str) -> Examination:
         """Generate under the latency probe, with "pytorch" or with "optimum"."""
-        artifacts = self.lab.artifacts
+        artifacts = self.stages.artifacts
         ask = {"pytorch": artifacts.reference, "optimum": artifacts.second_opinion}[library]
         seen = ask(self.recipe, "hf_timing.examine", search=search, delays=DELAYS)
         return msgspec.convert(seen, Examination)
 
     def _output(self, request: Request, backend: Backend, answer: object, **extras: Any) -> Output:
         def second_opinion() -> Reference:
-            rows = self.lab.artifacts.second_opinion(
+            rows = self.stages.artifacts.second_opinion(
                 self.recipe, request.reference_function, **request.reference_arguments()
             )
             return msgspec.convert(rows, list[Row])
 
-        margin = margin_for(self.lab.runtime.properties(backend))
+        margin = margin_for(self.stages.runtime.properties(backend))
         return Output(msgspec.convert(answer, list[Row]), margin, second_opinion, **extras)

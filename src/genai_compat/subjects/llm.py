@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from genai_compat.compare import evidence
 from genai_compat.compare.graph import Graph
 from genai_compat.compare.outputs import Output
 from genai_compat.stages.backends import DEFAULT, F32, Backend
@@ -109,5 +110,6 @@ class LLM(Generator):
 
     def _graph(self, view: str, **arguments: object) -> Graph:
         path = str(self.export / "openvino_model.xml")
-        counts = self.lab.runtime.inspect(f"openvino_graph.{view}", path=path, **arguments)
+        counts = self.stages.runtime.inspect(f"openvino_graph.{view}", path=path, **arguments)
+        evidence.current().examined = True
         return msgspec.convert(counts, Graph)

@@ -39,7 +39,7 @@ class Whisper(Generator):
     def decoder_inputs(self) -> set[str]:
         """The input names of the decoder, and of the second decoder of a stateless export."""
         graphs = (
-            self.lab.runtime.inspect("openvino_graph.stored", path=str(path))
+            self.stages.runtime.inspect("openvino_graph.stored", path=str(path))
             for path in self.export.glob("openvino_decoder*.xml")
         )
         return {name for graph in graphs for name in msgspec.convert(graph, Graph).inputs}

@@ -11,7 +11,7 @@ from command_line import cli
 from programs import program
 from tiny_index import wheel
 
-from genai_compat.probing.builds import between, in_folder, published
+from genai_compat.bisecting.builds import between, in_folder, published
 
 WORKS, BROKEN = "def check(): pass", "def check(): raise ValueError('no')"
 PROBE = ["--command", "echo x >> probes.log; python -c 'import lib; lib.check()'"]

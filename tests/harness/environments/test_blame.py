@@ -8,8 +8,8 @@ from command_line import cli
 from tiny_index import wheel
 from tiny_world import PYTHON
 
+from genai_compat.bisecting.snapshots import Link, parse_freeze, read_snapshot, stated_python
 from genai_compat.errors import BadInput
-from genai_compat.probing.snapshots import Link, parse_freeze, read_snapshot, stated_python
 
 
 def blame(good, bad, code):

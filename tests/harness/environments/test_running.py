@@ -10,8 +10,8 @@ import psutil
 import pytest
 from command_line import COMMAND, cli, results
 
-from genai_compat.environments.invocation import invocation
 from genai_compat.paths import PROJECT
+from genai_compat.running.invocation import invocation
 
 
 def own_test(body):

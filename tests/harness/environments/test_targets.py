@@ -6,7 +6,6 @@ from tiny_index import wheel
 
 from genai_compat.environments.building import build
 from genai_compat.environments.resolution import lock_of
-from genai_compat.environments.targets import find_targets
 from genai_compat.environments.uv import Unresolvable
 from genai_compat.errors import BadInput, CouldNotTest
 from genai_compat.matrix.adhoc import Wanted
@@ -14,6 +13,7 @@ from genai_compat.matrix.declared import load_matrix
 from genai_compat.matrix.releases import releases
 from genai_compat.matrix.selection import Choice
 from genai_compat.matrix.spec import Sources
+from genai_compat.running.targets import find_targets
 
 
 def target(matrix, wanted=None, **options):

@@ -14,7 +14,7 @@ from genai_compat.results.format import (
     Selection,
     Stage,
 )
-from genai_compat.results.known_issues import KnownIssue, Setting, applicable, judged, load
+from genai_compat.results.known_issues import Installation, KnownIssue, applicable, judged, load
 from genai_compat.results.verdict import blocking_issues, exit_status
 
 FIELDS = {
@@ -25,7 +25,7 @@ FIELDS = {
     "message": "Port .* not found",
     "reason": "Grüße",
 }
-SETTING = Setting(
+INSTALLATION = Installation(
     {"transformers": "5.10.0.dev0", "openvino-genai": "2026.4.1.0", "optimum-intel": "2.4.0"},
     {"openvino-genai": "2025.3.0.0"},
     Host(platform="linux", cpu_features=("avx2",)),
@@ -101,13 +101,13 @@ def test_agreeing_is_fixed(outcome):
 )
 def test_bounds(field, inside, outside):
     issues = [issue(**{field: inside}), issue(**{field: outside})]
-    assert applicable(issues, SETTING) == issues[:1]
+    assert applicable(issues, INSTALLATION) == issues[:1]
 
 
 def test_a_misspelt_package_shows_even_where_the_entry_does_not_apply():
     misspelt = issue(exporter=["transformers<5"], runtime=["openvino-gnai<2026"])
     with pytest.raises(BadInput, match="Did you mean 'openvino-genai'"):
-        applicable([misspelt], SETTING)
+        applicable([misspelt], INSTALLATION)
 
 
 @pytest.mark.parametrize(

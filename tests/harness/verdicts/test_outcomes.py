@@ -13,8 +13,8 @@ def test_mismatch(): differ()
 def test_plain_assert(): assert 1 == 2
 def test_exception(): raise KeyError("k")
 def test_exit(): sys.exit(0)
-def test_crash(lab): raise StageFailure(Stage.LOAD, "died of SIGSEGV", Outcome.CRASH)
-def test_no_genai(lab): lab.runtime.build()
+def test_crash(stages): raise StageFailure(Stage.LOAD, "died of SIGSEGV", Outcome.CRASH)
+def test_no_genai(stages): stages.runtime.build()
 def test_idle(): pass
 
 def test_skips_itself(): pytest.skip("no")

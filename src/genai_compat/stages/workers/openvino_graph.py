@@ -6,6 +6,10 @@ from typing import Any
 import openvino
 
 
+def devices() -> list[str]:
+    return list(openvino.Core().available_devices)
+
+
 def stored(path: str) -> dict[str, Any]:
     return _describe(openvino.Core().read_model(path))
 

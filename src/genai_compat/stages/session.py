@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from genai_compat.stages.artifacts import Artifacts
 from genai_compat.stages.judge import Judge
-from genai_compat.stages.runtime import Runtime
+from genai_compat.stages.runtime import RuntimeStage
 
 
 @dataclass(frozen=True)
-class Lab:
+class Stages:
     artifacts: Artifacts
-    runtime: Runtime
+    runtime: RuntimeStage
     judge: Judge
 
     def close(self) -> None:

@@ -10,6 +10,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from genai_compat.bisecting.journal import Journal
+from genai_compat.bisecting.observations import (
+    Observation,
+    Status,
+    Symptom,
+    agreed,
+    require_tested,
+    symptom_of,
+)
+from genai_compat.bisecting.probes import Probe, last_words
+from genai_compat.bisecting.setups import Setup
 from genai_compat.environments import processes
 from genai_compat.environments.building import Environment, build
 from genai_compat.environments.leases import key_of, lease
@@ -17,17 +28,6 @@ from genai_compat.environments.resolution import lock_of
 from genai_compat.errors import CouldNotTest
 from genai_compat.matrix.locks import pins_in
 from genai_compat.paths import cache_folder
-from genai_compat.probing.journal import Journal
-from genai_compat.probing.observations import (
-    Observation,
-    State,
-    Symptom,
-    agreed,
-    require_tested,
-    symptom_of,
-)
-from genai_compat.probing.probes import Probe, last_words
-from genai_compat.probing.setups import Setup
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ class Prober:
     def _run(self, setup: Setup, environments: list[Environment], package: str) -> Observation:
         seen = self.probe.run(setup, environments[0])
         cell, last = environments[0], environments[-1]
-        failed = seen.having(State.FAILED)
+        failed = seen.having(Status.FAILED)
         holder = last if package in last.packages else cell
         if package and failed and (error := _import_error(package, holder)):
             message = f"{package} does not import: {error}"

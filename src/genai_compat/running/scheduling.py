@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 
 from genai_compat.environments.processes import Output, written
-from genai_compat.environments.suite import Run, Settings, run_suite
 from genai_compat.matrix.cells import Target
+from genai_compat.running.suite import Execution, RunPlan, run_suite
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
 
-def run_targets(targets: Sequence[Target], settings: Settings, jobs: int) -> Iterator[Run]:
+def run_targets(targets: Sequence[Target], settings: RunPlan, jobs: int) -> Iterator[Execution]:
     """A cell's runtimes take turns, so the first makes the exports and the others find them."""
     jobs = min(jobs, len(targets))
     if jobs == 1:
@@ -31,11 +31,11 @@ def run_targets(targets: Sequence[Target], settings: Settings, jobs: int) -> Ite
             yield from runs
 
 
-def _run(target: Target, settings: Settings, output: Output) -> Iterator[Run]:
+def _run(target: Target, settings: RunPlan, output: Output) -> Iterator[Execution]:
     for runtime in target.runtimes:
         yield run_suite(target.cell, runtime, settings, output)
 
 
-def _buffered(target: Target, settings: Settings) -> tuple[list[Run], str]:
+def _buffered(target: Target, settings: RunPlan) -> tuple[list[Execution], str]:
     with tempfile.TemporaryFile() as output:
         return list(_run(target, settings, output)), written(output)

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from genai_compat.environments.leases import lease
 from genai_compat.environments.resolution import lock_of, write_locks
-from genai_compat.environments.suite import Settings, run_suite
 from genai_compat.environments.uv import Unresolvable
 from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
 from genai_compat.files import write_atomically
@@ -16,9 +15,10 @@ from genai_compat.matrix.declared import load_matrix, runtimes_file
 from genai_compat.matrix.proposals import Proposal
 from genai_compat.matrix.spec import Spec
 from genai_compat.results.verdict import could_not_test
+from genai_compat.running.suite import RunPlan, run_suite
 
 
-def adopt(proposal: Proposal, path: Path, settings: Settings) -> str:
+def adopt(proposal: Proposal, path: Path, settings: RunPlan) -> str:
     """Returns what became of the proposal."""
     refusal = ""
     for text in dict.fromkeys(proposal.texts()):
@@ -45,7 +45,7 @@ def _unlocked(spec: Spec) -> Spec:
     return replace(spec, lock_file=None)
 
 
-def _objection(old: Matrix, new: Matrix, settings: Settings) -> str:
+def _objection(old: Matrix, new: Matrix, settings: RunPlan) -> str:
     """Declared ranges mislead. So all must resolve, then pass the quick tier, then pass whole."""
     changed = set(map(_unlocked, new.specs)) - set(map(_unlocked, old.specs))
     for spec in changed:

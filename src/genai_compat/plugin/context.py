@@ -13,13 +13,13 @@ from genai_compat.errors import BadInput, ExitStatus
 from genai_compat.paths import cache_folder
 from genai_compat.results import known_issues
 from genai_compat.results.format import Host
-from genai_compat.results.known_issues import CPU_FEATURES, KnownIssue, Setting
+from genai_compat.results.known_issues import CPU_FEATURES, Installation, KnownIssue
 from genai_compat.results.order import RunOrder
 from genai_compat.stages.artifacts import Artifacts
 from genai_compat.stages.failure import StageFailure
 from genai_compat.stages.judge import Judge
-from genai_compat.stages.lab import Lab
-from genai_compat.stages.runtime import Runtime
+from genai_compat.stages.runtime import RuntimeStage
+from genai_compat.stages.session import Stages
 from genai_compat.stages.store import Store
 from genai_compat.stages.workers import installed
 
@@ -27,57 +27,64 @@ _RUNTIME_SIDE = ("openvino", "openvino-genai")
 
 
 @dataclass(frozen=True)
-class Bench:
-    lab: Lab
+class RunContext:
+    stages: Stages
     order: RunOrder | None
-    setting: Setting
+    installation: Installation
     issues: list[KnownIssue]
-    """The known issues that apply in this setting."""
+    """The known issues that apply in this installation."""
 
     @property
     def versions(self) -> dict[str, str]:
         """What markers see: the cell's packages, with the GenAI and OpenVINO that will run."""
-        runtime = self.setting.runtime_packages
-        return {**self.setting.packages, **{n: runtime[n] for n in _RUNTIME_SIDE if n in runtime}}
+        runtime = self.installation.runtime_packages
+        return {
+            **self.installation.packages,
+            **{n: runtime[n] for n in _RUNTIME_SIDE if n in runtime},
+        }
 
 
-BENCH = pytest.StashKey[Bench]()
+CONTEXT = pytest.StashKey[RunContext]()
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_sessionstart(session: pytest.Session) -> None:
     config = session.config
-    lab = _lab(config)
-    config.add_cleanup(lab.close)
+    stages = _stages(config)
+    config.add_cleanup(stages.close)
     try:
-        config.stash[BENCH] = _bench(config, lab)
+        config.stash[CONTEXT] = _context(config, stages)
     except BadInput as error:
         raise pytest.UsageError(str(error)) from None
     except (StageFailure, OSError) as error:
         pytest.exit(f"Cannot start the runtime: {error}", ExitStatus.COULD_NOT_TEST)
 
 
-def _lab(config: pytest.Config) -> Lab:
+def _stages(config: pytest.Config) -> Stages:
     def announce(text: str) -> None:
         if reporter := config.pluginmanager.get_plugin("progress"):
             reporter.announce(text)
 
     option = config.option
     artifacts = Artifacts(Store(cache_folder()), announce, ignore_caps=option.ignore_caps)
-    runtime = Runtime(option.runtime_python, option.device, option.ov_config, option.genai_timeout)
-    return Lab(artifacts, runtime, Judge(artifacts))
+    runtime = RuntimeStage(
+        option.runtime_python, option.device, option.ov_config, option.genai_timeout
+    )
+    return Stages(artifacts, runtime, Judge(artifacts))
 
 
-def _bench(config: pytest.Config, lab: Lab) -> Bench:
+def _context(config: pytest.Config, stages: Stages) -> RunContext:
     option = config.option
-    setting = Setting(installed.versions(), lab.runtime.packages, _host(), option.device)
+    installation = Installation(
+        installed.versions(), stages.runtime.packages, _host(), option.device
+    )
     order = None
     if option.run_order:
         order = msgspec.json.decode(option.run_order.read_bytes(), type=RunOrder)
-        _verify("cell", order.expected_packages, setting.packages)
-        _verify("runtime", order.expected_runtime_packages, setting.runtime_packages)
+        _verify("cell", order.expected_packages, installation.packages)
+        _verify("runtime", order.expected_runtime_packages, installation.runtime_packages)
     issues = [] if option.no_known_issues else known_issues.load(option.known_issues)
-    return Bench(lab, order, setting, known_issues.applicable(issues, setting))
+    return RunContext(stages, order, installation, known_issues.applicable(issues, installation))
 
 
 def _verify(what: str, expected: Mapping[str, str], found: Mapping[str, str]) -> None:

@@ -9,12 +9,12 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from genai_compat.bisecting.placement import LOCK_STEP
 from genai_compat.environments.resolution import lock_of
 from genai_compat.errors import BadInput, suggestion
 from genai_compat.files import read_text
 from genai_compat.matrix.cells import Matrix, cell_name
 from genai_compat.matrix.typed import parse_requirement, parse_version
-from genai_compat.probing.placement import LOCK_STEP
 from genai_compat.results import storage
 
 MAX_PACKAGES = 5000

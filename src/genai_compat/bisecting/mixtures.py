@@ -14,18 +14,18 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from genai_compat.bisecting.builds import Build
+from genai_compat.bisecting.placement import LOCK_STEP
+from genai_compat.bisecting.setups import Setup, holding, resolves
+from genai_compat.bisecting.snapshots import Link, Snapshot, applies
+from genai_compat.bisecting.subsets import Changes, Links
 from genai_compat.environments.building import Environment, build
 from genai_compat.environments.candidates import find_candidate
 from genai_compat.errors import BadInput, CompatError
 from genai_compat.matrix.cells import Matrix
 from genai_compat.matrix.releases import releases
 from genai_compat.matrix.spec import FOLLOWERS, GENAI, Spec, merge, name_of, openvino_pins
-from genai_compat.probing.builds import Build
-from genai_compat.probing.placement import LOCK_STEP
-from genai_compat.probing.setups import Setup, holding, resolves
-from genai_compat.probing.snapshots import Link, Snapshot, applies
 from genai_compat.redaction import redact
-from genai_compat.search.subsets import Changes, Ties
 
 
 class Pin(Struct, frozen=True):
@@ -70,7 +70,7 @@ class Mixtures:
         spec = replace(self._base, requirements=merge(lines, pins), near=good)
         return holding(spec, self._matrix)
 
-    def ties(self) -> tuple[Ties, Ties]:
+    def links(self) -> tuple[Links, Links]:
         """What each change needs for itself, and that with the dependants that it would break."""
         good, bad = (build(self.setup(some).cell.spec) for some in (Changes(), self.changes))
         needs, both = defaultdict(set), defaultdict(set)
@@ -80,8 +80,8 @@ class Mixtures:
         for dependant, dependency in self._conflicts(good, bad):
             both[dependency].add(dependant)
         for leader in self.changes.intersection(FOLLOWERS):
-            for ties in (needs, both):
-                ties[leader] |= self.changes.intersection(FOLLOWERS[leader])
+            for links in (needs, both):
+                links[leader] |= self.changes.intersection(FOLLOWERS[leader])
         # Their metadata admits neighbouring patches, whose libraries they cannot load.
         for name in (together := self.changes.intersection(LOCK_STEP)):
             both[name] |= together

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from genai_compat.environments import processes
 from genai_compat.environments.building import Environment, build
-from genai_compat.environments.invocation import invocation, write_shim
 from genai_compat.environments.leases import lease
 from genai_compat.environments.uv import Unresolvable
 from genai_compat.errors import CouldNotTest, ExitStatus
@@ -23,6 +22,7 @@ from genai_compat.results import storage
 from genai_compat.results.format import FORMAT, Outcome, Record, Result, Selection, Stage
 from genai_compat.results.order import RunOrder
 from genai_compat.results.verdict import exit_status
+from genai_compat.running.invocation import invocation, write_shim
 
 log = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ _PYTEST_USAGE_ERROR = 4
 _QUESTIONS = {"--co", "--collect-only", "--fixtures", "--help", "--markers", "--setup-plan"}
 
 
-class Settings(Struct, frozen=True, kw_only=True):
+class RunPlan(Struct, frozen=True, kw_only=True):
     """What to run in each cell, and where the results go."""
 
     out: Path
@@ -54,7 +54,7 @@ class Settings(Struct, frozen=True, kw_only=True):
         return options + ["--no-known-issues"] * self.no_known_issues
 
 
-class Run(Struct, frozen=True, kw_only=True):
+class Execution(Struct, frozen=True, kw_only=True):
     cell: Cell
     runtime: Runtime | None
     status: ExitStatus = ExitStatus.COULD_NOT_TEST
@@ -71,10 +71,10 @@ class Run(Struct, frozen=True, kw_only=True):
 
 
 def run_suite(
-    cell: Cell, runtime: Runtime | None, settings: Settings, output: processes.Output = None
-) -> Run:
+    cell: Cell, runtime: Runtime | None, settings: RunPlan, output: processes.Output = None
+) -> Execution:
     """Builds the environments and runs pytest, which prints to `output` or else to the terminal."""
-    run = Run(cell=cell, runtime=runtime)
+    run = Execution(cell=cell, runtime=runtime)
     log.info("Running %s", run.name)
     rerun = ["genai-compat", "run", *arguments_for(cell, [runtime]), *settings.behaviour()]
     with lease() as scratch:
@@ -110,7 +110,7 @@ def run_suite(
     return run
 
 
-def _plugin_options(settings: Settings) -> list[str]:
+def _plugin_options(settings: RunPlan) -> list[str]:
     return [
         f"--out={settings.out.absolute()}",
         *(f"--suite={suite}" for suite in settings.suites),
@@ -132,7 +132,7 @@ def _order_options(
     return [*options, f"--runtime-python={beside.python}"] if beside else options
 
 
-def _finished(run: Run, receipt: Path, pytest_status: int) -> Run:
+def _finished(run: Execution, receipt: Path, pytest_status: int) -> Execution:
     path = Path(read_text(receipt).strip()) if receipt.exists() else None
     result = storage.load(path) if path else None
     if pytest_status == _PYTEST_USAGE_ERROR:
@@ -150,7 +150,9 @@ def _finished(run: Run, receipt: Path, pytest_status: int) -> Run:
     return replace(run, status=status, result=result, path=path)
 
 
-def _not_installed(run: Run, order: RunOrder, settings: Settings, error: Exception) -> Run:
+def _not_installed(
+    run: Execution, order: RunOrder, settings: RunPlan, error: Exception
+) -> Execution:
     """The result is unfinished, so that a network fault cannot replace an earlier finding."""
     message = redact(str(error))
     result = Result(

@@ -10,16 +10,16 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
+from genai_compat.bisecting.observations import Observation, finding_of
+from genai_compat.bisecting.setups import Setup
 from genai_compat.environments import processes
 from genai_compat.environments.building import Environment
 from genai_compat.environments.leases import lease
-from genai_compat.environments.suite import Settings, run_suite
 from genai_compat.errors import CouldNotTest, ExitStatus
-from genai_compat.probing.observations import Observation, finding_of
-from genai_compat.probing.setups import Setup
 from genai_compat.redaction import redact
 from genai_compat.results.format import Outcome, Record
 from genai_compat.results.verdict import could_not_test
+from genai_compat.running.suite import RunPlan, run_suite
 
 COMMAND = "the command"
 CANNOT_BE_TESTED = 125
@@ -61,7 +61,7 @@ class CommandProbe(Struct, frozen=True):
 
 
 class SuiteProbe(Struct, frozen=True):
-    settings: Settings
+    settings: RunPlan
 
     @property
     def words(self) -> list[str]:

@@ -6,12 +6,12 @@ from functools import partial
 
 from msgspec import Struct
 
-from genai_compat.probing.builds import Build
-from genai_compat.probing.observations import Judgement, Observation, Symptom
-from genai_compat.probing.placement import Placement
-from genai_compat.probing.prober import Prober
+from genai_compat.bisecting.bisection import Boundary, Verdict, bisect, boundaries
+from genai_compat.bisecting.builds import Build
+from genai_compat.bisecting.observations import Judgement, Observation, Symptom
+from genai_compat.bisecting.placement import Placement
+from genai_compat.bisecting.prober import Prober
 from genai_compat.report.document import clipped, counted, printable
-from genai_compat.search.bisection import Boundary, Verdict, bisect, boundaries
 
 log = logging.getLogger(__name__)
 

@@ -9,13 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 from packaging.version import Version
 
+from genai_compat.bisecting.builds import Build
+from genai_compat.bisecting.setups import Setup, holding, resolves
 from genai_compat.environments.candidates import find_candidate, requirements_of
-from genai_compat.environments.targets import find_targets
 from genai_compat.errors import BadInput
 from genai_compat.matrix.selection import Choice
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, Spec, optimum_intel_pin
-from genai_compat.probing.builds import Build
-from genai_compat.probing.setups import Setup, holding, resolves
+from genai_compat.running.targets import find_targets
 
 Placement = Callable[[Build], Setup]
 

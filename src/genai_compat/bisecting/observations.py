@@ -7,15 +7,15 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
+from genai_compat.bisecting.bisection import Verdict
 from genai_compat.errors import BadInput, CouldNotTest
 from genai_compat.report.causes import description_of, signature
 from genai_compat.results.format import AGREEING, BROKEN, Record
-from genai_compat.search.bisection import Verdict
 
 _IMPORT_ERROR = re.compile(r"(?:ImportError|ModuleNotFoundError)\b")
 
 
-class State(StrEnum):
+class Status(StrEnum):
     PASSED = "passes"
     FAILED = "fails"
     UNTESTED = "cannot be tested"
@@ -24,7 +24,7 @@ class State(StrEnum):
 class Finding(Struct, frozen=True, kw_only=True):
     """Of one test, or of the user's command."""
 
-    state: State
+    state: Status
     way: str = ""
     """Equal for two failures that differ only in their wording."""
     essence: str = ""
@@ -44,10 +44,10 @@ class Observation(Struct, frozen=True, kw_only=True):
     python: str = ""
 
     def of(self, test: str) -> Finding:
-        absent = Finding(state=State.UNTESTED, message=self.problem or f"{test} did not run")
+        absent = Finding(state=Status.UNTESTED, message=self.problem or f"{test} did not run")
         return self.findings.get(test, absent)
 
-    def having(self, state: State) -> list[str]:
+    def having(self, state: Status) -> list[str]:
         return [test for test, finding in self.findings.items() if finding.state is state]
 
 
@@ -67,11 +67,11 @@ class Symptom(Struct, frozen=True):
 
     def judge(self, seen: Observation) -> Judgement:
         for test, failure in self.failures.items():
-            if (found := seen.of(test)).state is State.FAILED and found.way == failure.way:
+            if (found := seen.of(test)).state is Status.FAILED and found.way == failure.way:
                 return Judgement(verdict=Verdict.BAD, reason=found.message, seen=seen)
         for found in map(seen.of, self.failures):
-            if found.state is not State.PASSED:
-                other = "fails in another way: " * (found.state is State.FAILED)
+            if found.state is not Status.PASSED:
+                other = "fails in another way: " * (found.state is Status.FAILED)
                 return Judgement(verdict=Verdict.SKIP, reason=other + found.message, seen=seen)
         return Judgement(verdict=Verdict.GOOD, reason="", seen=seen)
 
@@ -81,11 +81,11 @@ class Symptom(Struct, frozen=True):
 
 def finding_of(record: Record) -> Finding:
     if record.outcome in AGREEING:
-        return Finding(state=State.PASSED)
+        return Finding(state=Status.PASSED)
     if record.outcome not in BROKEN:
-        return Finding(state=State.UNTESTED, message=description_of(record))
+        return Finding(state=Status.UNTESTED, message=description_of(record))
     return Finding(
-        state=State.FAILED,
+        state=Status.FAILED,
         way=f"{record.outcome} {record.stage} {bool(_IMPORT_ERROR.match(record.message))}",
         essence=" ".join(signature(record)),
         message=description_of(record),
@@ -100,14 +100,14 @@ def agreed(repeats: Sequence[Observation]) -> Observation:
         if len({(each.state, each.way) for each in found}) == 1:
             findings[test] = found[0]
         else:
-            passes = sum(each.state is State.PASSED for each in found)
+            passes = sum(each.state is Status.PASSED for each in found)
             message = f"the probe is flaky: it passed {passes} of {len(found)} times"
-            findings[test] = Finding(state=State.UNTESTED, message=message)
+            findings[test] = Finding(state=Status.UNTESTED, message=message)
     return replace(repeats[0], findings=findings)
 
 
 def require_tested(seen: Observation, end: str) -> Observation:
-    if seen.having(State.PASSED) or seen.having(State.FAILED):
+    if seen.having(Status.PASSED) or seen.having(Status.FAILED):
         return seen
     reason = next((each.message for each in seen.findings.values()), seen.problem)
     raise (BadInput if seen.bad_usage else CouldNotTest)(f"{end} cannot be tested: {reason}")
@@ -115,17 +115,17 @@ def require_tested(seen: Observation, end: str) -> Observation:
 
 def symptom_of(good: Observation, bad: Observation, good_end: str, bad_end: str) -> Symptom:
     """Refuses two ends that no test tells apart."""
-    failing, passing = bad.having(State.FAILED), good.having(State.PASSED)
+    failing, passing = bad.having(Status.FAILED), good.having(Status.PASSED)
     if telling := [test for test in failing if test in passing]:
         return Symptom({test: bad.of(test) for test in telling})
     if failing:
         end, found, advice = good_end, good.of(failing[0]), "Give a --good that passes."
-    elif untested := [test for test in passing if bad.of(test).state is State.UNTESTED]:
+    elif untested := [test for test in passing if bad.of(test).state is Status.UNTESTED]:
         end, found, advice = bad_end, bad.of(untested[0]), ""
     else:
-        swapped = good.having(State.FAILED)
-        end, found = bad_end, Finding(state=State.PASSED)
+        swapped = good.having(Status.FAILED)
+        end, found = bad_end, Finding(state=Status.PASSED)
         advice = f"{good_end} fails: swap the two." if swapped else "Give a --bad that fails."
-    if found.state is State.UNTESTED:
+    if found.state is Status.UNTESTED:
         raise CouldNotTest(f"{end} {found}")
     raise BadInput(f"{end} {found}\n{advice}")

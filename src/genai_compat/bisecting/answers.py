@@ -3,11 +3,11 @@
 import platform
 from collections.abc import Iterator, Sequence
 
-from genai_compat.probing.change_search import Blame
-from genai_compat.probing.observations import Observation, Symptom
-from genai_compat.probing.release_search import Bisection
+from genai_compat.bisecting.bisection import Boundary, Verdict
+from genai_compat.bisecting.change_search import Blame
+from genai_compat.bisecting.observations import Observation, Symptom
+from genai_compat.bisecting.release_search import Bisection
 from genai_compat.report.document import Document, Table, counted, listed
-from genai_compat.search.bisection import Boundary, Verdict
 
 _ABSENT = "not installed"
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from genai_compat.advice.question import Question
-from genai_compat.environments.suite import Run
+from genai_compat.check.question import Question
 from genai_compat.errors import ExitStatus
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, openvino_pins
 from genai_compat.models.recipe import Recipe
 from genai_compat.results.format import AGREEING, FAILING
+from genai_compat.running.suite import Execution
 
 # These decide the export. pip would otherwise bring today's, with which an old one does not import.
 _EXPORTING = ("optimum", "nncf", "onnx", "torch", "torchvision", "pillow", "sentencepiece")
@@ -26,7 +26,7 @@ class Trial:
     """One combination, tried or refused beforehand."""
 
     label: str
-    run: Run | None = None
+    run: Execution | None = None
     refusal: str = ""
 
     @property

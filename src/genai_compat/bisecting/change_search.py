@@ -5,17 +5,17 @@ from functools import partial
 
 from msgspec import Struct
 
+from genai_compat.bisecting import builds
+from genai_compat.bisecting.bisection import Verdict
+from genai_compat.bisecting.mixtures import Mixtures
+from genai_compat.bisecting.observations import Judgement, Observation, Symptom
+from genai_compat.bisecting.prober import Prober
+from genai_compat.bisecting.release_search import Bisection, ReleaseSearch
+from genai_compat.bisecting.subsets import Changes, Links, causes, closure, minimal
 from genai_compat.errors import BadInput, CompatError
 from genai_compat.matrix.spec import FOLLOWERS
-from genai_compat.probing import builds
-from genai_compat.probing.mixtures import Mixtures
-from genai_compat.probing.observations import Judgement, Observation, Symptom
-from genai_compat.probing.prober import Prober
-from genai_compat.probing.release_search import Bisection, ReleaseSearch
 from genai_compat.redaction import redact
 from genai_compat.report.document import clipped, counted, listed, printable
-from genai_compat.search.bisection import Verdict
-from genai_compat.search.subsets import Changes, Ties, causes, closure, minimal
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +55,8 @@ class ChangeSearch:
     def run(self) -> Blame:
         changes = self._mixtures.changes
         log.info("About %s left", counted(len(changes).bit_length() + 1, "probe"))
-        needs, ties = self._mixtures.ties()
-        cause, *others = sorted(causes(changes, ties, self._is_bad), key=len)
+        needs, links = self._mixtures.links()
+        cause, *others = sorted(causes(changes, links, self._is_bad), key=len)
         culprits = self._single_out(cause, needs)
         return Blame(
             culprits=culprits,
@@ -73,7 +73,7 @@ class ChangeSearch:
             notes=self._notes,
         )
 
-    def _single_out(self, cause: Changes, needs: Ties) -> Changes:
+    def _single_out(self, cause: Changes, needs: Links) -> Changes:
         """Parts packages that pin each other, such as torch and triton, by overriding the pins.
 
         Such a mix can break by itself. So only the very same message counts as bad, and the
@@ -122,6 +122,6 @@ class ChangeSearch:
         return self._seen[changes]
 
 
-def _without(changes: Changes, names: set[str] | Changes, needs: Ties) -> Changes:
+def _without(changes: Changes, names: set[str] | Changes, needs: Links) -> Changes:
     """What is left when these are undone, and with them whatever needs them."""
     return Changes(each for each in changes if not closure([each], needs) & names)

@@ -4,9 +4,9 @@ import os
 from contextlib import closing
 from pathlib import Path
 
+from genai_compat.bisecting.snapshots import read_snapshot
 from genai_compat.errors import BadInput
 from genai_compat.matrix.cells import Matrix
-from genai_compat.probing.snapshots import read_snapshot
 from genai_compat.results.format import Stage
 from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure

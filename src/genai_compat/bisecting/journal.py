@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
+from genai_compat.bisecting.observations import Observation
 from genai_compat.files import write_atomically
-from genai_compat.probing.observations import Observation
 
 
 class Journal:

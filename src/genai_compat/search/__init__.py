@@ -1,1 +1,0 @@
-"""The searches behind `bisect` and `blame`. They ask a function for verdicts, and do no I/O."""
