@@ -1,5 +1,7 @@
 """Reading people's files into typed records, and writing files that are whole or absent."""
 
+import io
+import json
 import re
 import tomllib
 import uuid
@@ -26,16 +28,19 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         draft.unlink(missing_ok=True)
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
+    """UTF-8, or the UTF-16 that PowerShell's `>` writes. More than `limit` bytes are refused."""
     try:
-        if path.stat().st_size > MAX_INPUT_BYTES:
-            raise BadInput(f"{path} is larger than the limit of {MAX_INPUT_BYTES >> 20} MiB.")
-        text = path.read_text(encoding="utf-8-sig")
+        # A pipe has no size to ask for, and may never end.
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+        if len(content) > limit:
+            raise BadInput(f"{path} is larger than the limit of {limit / 2**20:g} MiB.")
+        return io.TextIOWrapper(io.BytesIO(content), json.detect_encoding(content)).read()
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError as error:
         raise BadInput(f"{path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from None
-    return text
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
@@ -44,6 +49,8 @@ def read_toml(path: Path, shape: type[T]) -> T:
         table = tomllib.loads(read_text(path), parse_float=str)
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{path} is not valid TOML: {error}.") from None
+    except RecursionError:
+        raise BadInput(f"{path} nests its lists or tables too deeply.") from None
     return validated(table, shape, path)
 
 

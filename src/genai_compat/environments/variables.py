@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from genai_compat.paths import cache_folder
+from genai_compat.telemetry import TELEMETRY_OFF
 
 log = logging.getLogger(__name__)
 
@@ -26,13 +27,6 @@ _DROPPED = (
 _KEPT = {"PYTHONIOENCODING", "PYTHONUNBUFFERED", "PYTHONUTF8"}
 # The suite runs in another working directory, where a relative path would mean something else.
 _LOCATIONS = ("HF_HOME", "HF_HUB_CACHE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "TMPDIR")
-_NO_TELEMETRY = {
-    # Older releases of openvino-telemetry obey only this one.
-    "CI": "true",
-    "DO_NOT_TRACK": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
-    "OPENVINO_TELEMETRY_OPTOUT": "1",
-}
 
 
 def isolated_variables() -> dict[str, str]:
@@ -42,7 +36,7 @@ def isolated_variables() -> dict[str, str]:
         if name in _KEPT or not name.startswith(_DROPPED)
     }
     ours = {"GENAI_COMPAT_CACHE": str(cache_folder()), "PYTHONNOUSERSITE": "1"}
-    return variables | _NO_TELEMETRY | ours
+    return variables | TELEMETRY_OFF | ours
 
 
 @cache
