@@ -39,10 +39,17 @@ def test_files_as_people_save_them(tmp_path, name, content):
         ("a.csv", "answers\nx", "must name a column"),
         ("a.csv", "prompt\nWhy, really?", "line 2: more cells"),
         ("a.csv", 'prompt\n"open', "line 2"),
+        ("a.csv", "x" * 2**18, "line 1: field larger"),
+        ("a.csv", "prompt\n" + "x" * 2**18, "line 2: field larger"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_a_bad_file_is_refused_with_the_cause(tmp_path, name, content, cause):
     with pytest.raises(BadInput, match=cause) as refusal:
         read(tmp_path, name, content)
     assert name in str(refusal.value)
+
+
+def test_60_mb_of_prompts_are_refused_by_their_size(tmp_path):
+    with pytest.raises(BadInput, match="larger than the limit of 4 MiB"):
+        read(tmp_path, "a.txt", b"x\n" * 30_000_000)

@@ -10,13 +10,14 @@ from genai_compat.errors import BadInput
 from genai_compat.files import read_text
 
 MAX_PROMPTS = 1000
+MAX_BYTES = 4 * 2**20
 # `prompts` is the column of WWB's ground-truth file.
 _FIELDS = ("prompts", "prompt", "question", "text")
 _NAMED = "one of " + ", ".join(_FIELDS)
 
 
 def read_prompts(path: Path) -> list[str]:
-    text = read_text(path)
+    text = read_text(path, MAX_BYTES)
     reader = {".jsonl": _json_lines, ".ndjson": _json_lines, ".csv": _table, ".tsv": _table}
     found = reader.get(path.suffix.lower(), _lines)(text, path)
     prompts = [prompt for prompt in found if prompt.strip()]
@@ -51,7 +52,10 @@ def _table(text: str, path: Path) -> Iterator[str]:
     text = text.lstrip("\n")
     # The delimiter is the one under which the first row names the prompts.
     for delimiter in ",;\t":
-        first = next(csv.reader([text.partition("\n")[0]], delimiter=delimiter), [])
+        try:
+            first = next(csv.reader([text.partition("\n")[0]], delimiter=delimiter), [])
+        except csv.Error as error:
+            raise BadInput(f"{path}, line 1: {error}.") from None
         header = [name.strip().lower() for name in first]
         if field := next((name for name in _FIELDS if name in header), None):
             return _column(text, delimiter, header.index(field), path)

@@ -8,6 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
+from msgspec import structs
 from packaging.version import Version
 from typer import Argument, Option
 
@@ -70,7 +71,7 @@ def command(
         **trust,
     )
     _validate(question, out)
-    with lease() as scratch:
+    with lease():
         combinations = [*(_own(cell, env, question) if env else ()), *_chosen(cell, question)]
         try:
             newest = combinations[-1][1] if cell.runtimes else cell.choice().matrix.runtimes[-1]
@@ -79,9 +80,17 @@ def command(
             print(error)
             return ExitStatus.INCOMPATIBLE
         preflight.require_room(question.model)
-        arguments = (str(TESTS), *question.pytest_arguments(scratch), "-q", "--tb=no", "-rN")
+        words = [question.model.name, f"--weight-format={weight_format}"]
+        words += [f"--reference={question.reference.name}"] if question.reference else []
+        words += [f"--prompts={prompts.absolute()}"] if prompts else []
         settings = RunPlan(
-            out=out, device=cell.device, ov_config=cell.ov_config, pytest_arguments=arguments
+            out=out,
+            device=cell.device,
+            ov_config=cell.ov_config,
+            pytest_arguments=(str(TESTS), "-q", "--tb=no", "-rN"),
+            command=("check", *words, *["--trust-remote-code"] * trust_remote_code),
+            test_options=question.pytest_arguments(out),
+            overrides=question.overrides,
         )
         trials = list(_trials(_distinct(combinations), question, settings))
     print(*answer(question, trials, (cell.device or "CPU").upper()), sep="\n")
@@ -163,5 +172,8 @@ def _trials(
                 refusal = preflight.export_refusal(
                     question.model, cell, trust_remote_code=question.trust_remote_code
                 )
-        run = None if refusal else run_suite(cell, runtime, settings, sys.stderr)
+        # With no runtime named, `check` would try an export on all of them.
+        own = ("--runtime=own",) * (question.model.is_exported and not runtime)
+        plan = structs.replace(settings, command=settings.command + own)
+        run = None if refusal else run_suite(cell, runtime, plan, sys.stderr)
         yield Trial(label, run, refusal)

@@ -124,6 +124,7 @@ def _blank_result(config: pytest.Config) -> Result:
         overrides=overrides_of(config),
         host=installation.host,
         rerun=rerun_command(config),
+        test_options=order.test_options if order else (),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         tests=[],
     )

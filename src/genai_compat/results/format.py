@@ -135,6 +135,8 @@ class Result(Struct, kw_only=True):
     genai_build: str = ""
     rerun: str = ""
     """A command that runs this cell again; append ` -- TEST_ID` for one test."""
+    test_options: tuple[str, ...] = ()
+    """What pytest needs besides a test's id, such as the `--model` of `check`."""
     started: str = ""
     seconds: float = 0.0
     genai_seconds: float = 0.0

@@ -16,3 +16,4 @@ class RunOrder(Struct, frozen=True, kw_only=True):
     runtime: str | None = None
     expected_runtime_packages: dict[str, str] = {}
     overrides: dict[str, str] = {}
+    test_options: tuple[str, ...] = ()

@@ -42,6 +42,12 @@ class RunPlan(Struct, frozen=True, kw_only=True):
     known_issues: Path | None = None
     no_known_issues: bool = False
     pytest_arguments: tuple[str, ...] = ()
+    command: tuple[str, ...] = ("run",)
+    """The subcommand and its own options, for the result's rerun command."""
+    test_options: tuple[str, ...] = ()
+    """Options that the tests themselves define."""
+    overrides: dict[str, str] = {}
+    """What tells this result from others of the same tests in the same cell."""
 
     def behaviour(self) -> list[str]:
         """The options that `run` and the plugin share, and that a rerun of one test needs."""
@@ -76,14 +82,15 @@ def run_suite(
     """Builds the environments and runs pytest, which prints to `output` or else to the terminal."""
     run = Execution(cell=cell, runtime=runtime)
     log.info("Running %s", run.name)
-    rerun = ["genai-compat", "run", *arguments_for(cell, [runtime]), *settings.behaviour()]
+    rerun = [*settings.command, *arguments_for(cell, [runtime]), *settings.behaviour()]
     with lease() as scratch:
         order = RunOrder(
             cell=cell.name,
-            rerun=redact(shlex.join(rerun)),
+            rerun=redact(shlex.join(["genai-compat", *rerun])),
             receipt=str(scratch / "receipt"),
             runtime=runtime.name if runtime else None,
-            overrides=cell.overrides,
+            overrides=cell.overrides | settings.overrides,
+            test_options=settings.test_options,
         )
         try:
             inside = build(cell.spec)
@@ -116,6 +123,7 @@ def _plugin_options(settings: RunPlan) -> list[str]:
         *(f"--suite={suite}" for suite in settings.suites),
         *["--quick"] * settings.quick,
         *settings.behaviour(),
+        *settings.test_options,
     ]
 
 
@@ -166,6 +174,7 @@ def _not_installed(
         ),
         overrides=order.overrides | ({"ignore-caps": "yes"} if run.cell.spec.ignore_caps else {}),
         rerun=order.rerun,
+        test_options=order.test_options,
         started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         tests=[Record(id="install", outcome=Outcome.ERROR, stage=Stage.INSTALL, message=message)],
     )
