@@ -1,4 +1,4 @@
-"""Version ranges, read the way a person means them."""
+"""Version ranges as a person means them, and the packages whose versions go together."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,9 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
+
+# Built against each other, so a release of one works only with the same release of the others.
+OPENVINO_TRIO = ("openvino", "openvino-tokenizers", "openvino-genai")
 
 
 def admits(specifier: SpecifierSet | str, version: Version | str) -> bool:

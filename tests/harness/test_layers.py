@@ -14,7 +14,7 @@ HOST = {
     "environments": {"matrix", "results", "stages"},
     "running": {"environments", "matrix", "results"},
     "report": {"results"},
-    "bisecting": {"environments", "matrix", "report", "results", "running"},
+    "bisecting": {"environments", "matrix", "report", "results", "running", "stages"},
     "check": {"bisecting", "environments", "matrix", "models", "results", "running", "stages"},
     "latency": {"check", "environments", "matrix", "results", "running", "stages"},
     "cli": {"bisecting", "check", "environments", "latency", "matrix", "models", "report"}

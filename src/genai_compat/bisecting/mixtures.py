@@ -15,7 +15,6 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from genai_compat.bisecting.builds import Build
-from genai_compat.bisecting.placement import LOCK_STEP
 from genai_compat.bisecting.setups import Setup, holding, resolves
 from genai_compat.bisecting.snapshots import Link, Snapshot, applies
 from genai_compat.bisecting.subsets import Changes, Links
@@ -26,6 +25,7 @@ from genai_compat.matrix.cells import Matrix
 from genai_compat.matrix.releases import releases
 from genai_compat.matrix.spec import FOLLOWERS, GENAI, Spec, merge, name_of, openvino_pins
 from genai_compat.redaction import redact
+from genai_compat.versions import OPENVINO_TRIO
 
 
 class Pin(Struct, frozen=True):
@@ -63,7 +63,7 @@ class Mixtures:
     def with_release(self, package: str, release: Build) -> Setup:
         """The good environment, in which the resolver moves what this release needs moved."""
         good = self.setup(Changes()).cell.spec
-        held = (name for name, pin in self.good.items() if pin.url or name in LOCK_STEP)
+        held = (name for name, pin in self.good.items() if pin.url or name in OPENVINO_TRIO)
         lines = [*map(name_of, good.requirements), *(self.good[n].requirement(n) for n in held)]
         own = [f"{package}=={release.version}"]
         pins = openvino_pins(release.version) if package == GENAI else own
@@ -83,7 +83,7 @@ class Mixtures:
             for links in (needs, both):
                 links[leader] |= self.changes.intersection(FOLLOWERS[leader])
         # Their metadata admits neighbouring patches, whose libraries they cannot load.
-        for name in (together := self.changes.intersection(LOCK_STEP)):
+        for name in (together := self.changes.intersection(OPENVINO_TRIO)):
             both[name] |= together
         return needs, both
 

@@ -16,10 +16,9 @@ from genai_compat.errors import BadInput
 from genai_compat.matrix.selection import Choice
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, Spec, optimum_intel_pin
 from genai_compat.running.targets import find_targets
+from genai_compat.versions import OPENVINO_TRIO
 
 Placement = Callable[[Build], Setup]
-
-LOCK_STEP = ("openvino", "openvino-tokenizers", GENAI)
 
 
 class Placer(Struct, frozen=True, kw_only=True):
@@ -50,7 +49,7 @@ class Placer(Struct, frozen=True, kw_only=True):
             return _setup(self._cell_of(build))
         base = self._cell_of(self.good)
         added = [self._candidate(build)]
-        if self.package in LOCK_STEP and self.package != GENAI and not build.wheels:
+        if self.package in OPENVINO_TRIO and self.package != GENAI and not build.wheels:
             added.append(f"{GENAI}=={'.'.join(build.version.split('.')[:3])}.*")
         held = _setup(replace(base, candidates=(*base.candidates, *added)))
         if self.package == OPTIMUM_INTEL and not resolves(held.cell.spec) and not build.wheels:

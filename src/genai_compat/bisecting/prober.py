@@ -28,13 +28,14 @@ from genai_compat.environments.resolution import lock_of
 from genai_compat.errors import CouldNotTest
 from genai_compat.matrix.locks import pins_in
 from genai_compat.paths import cache_folder
+from genai_compat.stages.failure import names_machine_trouble
 
 log = logging.getLogger(__name__)
 
-# How uv words a fault of the network or the disk, which is no reason to skip a release.
-_TROUBLE = re.compile(
+# How uv words a fault of the network.
+_NETWORK_TROUBLE = re.compile(
     r"error sending request|Request failed|timed out|\((?:401|403|429|5\d\d) \w|Cannot list"
-    r"|[Nn]etwork (?:connectivity|was disabled)|No space left|quota exceeded|Read-only file"
+    r"|[Nn]etwork (?:connectivity|was disabled)"
 )
 _IMPORT = """\
 import importlib.metadata, sys
@@ -56,9 +57,11 @@ class Prober:
             contents = [(spec.python, pins_in(lock_of(spec))) for spec in setup.specs]
             environments = [build(spec) for spec in setup.specs]
         except CouldNotTest as error:
-            if _TROUBLE.search(" ".join(str(error).split())):
+            reason = " ".join(str(error).split())
+            # Neither is the release's fault, so neither is a reason to skip it.
+            if _NETWORK_TROUBLE.search(reason) or names_machine_trouble(reason):
                 raise
-            return Observation(problem=f"does not install: {' '.join(str(error).split())}")
+            return Observation(problem=f"does not install: {reason}")
         run = partial(self._run, setup, environments, package)
         keys = (key_of(contents, package, number) for number in range(self._repeat))
         return agreed([self._journal.recall(key, run) for key in keys])

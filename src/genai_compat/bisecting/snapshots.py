@@ -9,13 +9,13 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
-from genai_compat.bisecting.placement import LOCK_STEP
 from genai_compat.environments.resolution import lock_of
 from genai_compat.errors import BadInput, suggestion
 from genai_compat.files import read_text
 from genai_compat.matrix.cells import Matrix, cell_name
 from genai_compat.matrix.typed import parse_requirement, parse_version
 from genai_compat.results import storage
+from genai_compat.versions import OPENVINO_TRIO
 
 MAX_PACKAGES = 5000
 _COMMENT = re.compile(r"(?:^|\s)#.*")
@@ -109,7 +109,9 @@ def _of_result(path: Path) -> Snapshot:
     result = storage.load(path)
     packages, notes, place = result.packages, [], str(path)
     if result.runtime:
-        packages |= {name: v for name, v in result.runtime_packages.items() if name in LOCK_STEP}
+        packages |= {
+            name: v for name, v in result.runtime_packages.items() if name in OPENVINO_TRIO
+        }
         notes.append(f"{path} ran on a separate runtime, whose OpenVINO here also does the export.")
     versions: dict[str, str] = {}
     for name, version in packages.items():

@@ -12,10 +12,10 @@ from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, openvin
 from genai_compat.models.recipe import Recipe
 from genai_compat.results.format import AGREEING, FAILING
 from genai_compat.running.suite import Execution
+from genai_compat.versions import OPENVINO_TRIO
 
 # These decide the export. pip would otherwise bring today's, with which an old one does not import.
 _EXPORTING = ("optimum", "nncf", "onnx", "torch", "torchvision", "pillow", "sentencepiece")
-_RUNNING = ("openvino", "openvino-tokenizers", GENAI)
 _STAMP = re.compile(r'<(\w+)_version value="([\w.+]+)')
 _STAMPED = {"optimum_intel": OPTIMUM_INTEL, "transformers": TRANSFORMERS, "Runtime": "openvino"}
 _LONGEST_CAUSE = 200
@@ -118,10 +118,10 @@ def _install_line(trial: Trial) -> str:
     assert trial.run
     assert trial.run.result
     packages, runtime = trial.run.result.packages, trial.run.result.runtime_packages
-    names = (TRANSFORMERS, OPTIMUM_INTEL, *_EXPORTING, *_RUNNING)
+    names = (TRANSFORMERS, OPTIMUM_INTEL, *_EXPORTING, *OPENVINO_TRIO)
     line = _pip(packages, names)
     if runtime != packages:
-        line += f"\n  {_pip(runtime, _RUNNING)}  # where it is to run"
+        line += f"\n  {_pip(runtime, OPENVINO_TRIO)}  # where it is to run"
     return line
 
 

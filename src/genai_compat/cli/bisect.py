@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from genai_compat.bisecting import answers, builds
 from genai_compat.bisecting.bisection import Verdict
-from genai_compat.bisecting.placement import LOCK_STEP, Placement, Placer
+from genai_compat.bisecting.placement import Placement, Placer
 from genai_compat.bisecting.release_search import Bisection, ReleaseSearch
 from genai_compat.cli.options import CellOptions
 from genai_compat.cli.probe_options import RUNNING_PYTHON, ProbeOptions, command_lines
@@ -23,6 +23,7 @@ from genai_compat.matrix.adhoc import Wanted, find_cell
 from genai_compat.matrix.selection import Choice
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, Spec
 from genai_compat.matrix.typed import is_exact, parse_version
+from genai_compat.versions import OPENVINO_TRIO
 
 log = logging.getLogger(__name__)
 
@@ -163,7 +164,7 @@ def _git_status(search: ReleaseSearch, placer: Placer, clone: Path, old: Verdict
 def _git_lines(found: Bisection) -> list[str]:
     change = found.changes[0]
     before, after = (found.builds[position] for position in change)
-    tag = "COMMIT_OF_" if after.wheels else "" if found.package in LOCK_STEP else "v"
+    tag = "COMMIT_OF_" if after.wheels else "" if found.package in OPENVINO_TRIO else "v"
     terms = "--term-old=broken --term-new=fixed " * found.is_fix(change)
     return [
         f"# To find the commit, in a clone of {found.package} (its tags may be spelt otherwise):",

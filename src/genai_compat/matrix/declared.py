@@ -28,15 +28,15 @@ from genai_compat.matrix.cells import (
     lock_file,
     release_runtime,
 )
-from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, name_of
+from genai_compat.matrix.spec import OPTIMUM_INTEL, TRANSFORMERS, name_of
 from genai_compat.paths import MATRICES
-from genai_compat.versions import admits
+from genai_compat.versions import OPENVINO_TRIO, admits
 
 CELLS_FILE = MATRICES / "transformers.toml"
 RUNTIMES_FILE = MATRICES / "runtimes.toml"
 MAX_ENTRIES = 1000
 
-_PINNED_BY_KEY = {TRANSFORMERS, OPTIMUM_INTEL, GENAI, "openvino", "openvino-tokenizers"}
+_PINNED_BY_KEY = {TRANSFORMERS, OPTIMUM_INTEL, *OPENVINO_TRIO}
 _Some = Meta(min_length=1, max_length=MAX_ENTRIES)
 
 

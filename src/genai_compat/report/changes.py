@@ -22,6 +22,7 @@ from genai_compat.results.diff import Change, PackageChange, RunDiff, Transition
 from genai_compat.results.format import AGREEING, BROKEN, Record
 from genai_compat.results.runs import Run, in_order
 from genai_compat.results.verdict import is_incompatibility
+from genai_compat.versions import OPENVINO_TRIO
 
 _VERDICTS = {
     ExitStatus.OK: "No regression",
@@ -29,7 +30,6 @@ _VERDICTS = {
     ExitStatus.COULD_NOT_TEST: "Could not compare everything",
 }
 # Released in lock-step, so a bisect of GenAI moves all three.
-_OPENVINO = {"openvino", "openvino-genai", "openvino-tokenizers"}
 _MIX_OPTIONS = {"optimum-intel": "optimum-intel", "openvino-genai": "genai"}
 _MOST_COMMANDS = 10
 _MOST_TESTS = 5
@@ -155,6 +155,6 @@ def _search(each: RunDiff) -> str:
 def _sole_suspect(packages: Sequence[PackageChange]) -> PackageChange | None:
     if any(package.name == "openvino-genai" for package in packages):
         # A runtime holds nothing but GenAI and what came with it.
-        own = (p for p in packages if not (p.runtime_only or p.name in _OPENVINO))
+        own = (p for p in packages if not (p.runtime_only or p.name in OPENVINO_TRIO))
         packages = [*own, *(p for p in packages if p.name == "openvino-genai")]
     return packages[0] if len(packages) == 1 and packages[0].old and packages[0].new else None

@@ -6,7 +6,7 @@ from genai_compat.redaction import redact
 from genai_compat.results.format import Outcome, Stage
 
 _MACHINE_TROUBLE = re.compile(
-    r"No space left on device|Disk quota exceeded|not enough space on the disk|iostream error"
+    r"No space left on device|quota exceeded|not enough space on the disk|iostream error"
     r"|Read-only file system|Too many open files|MemoryError|annot allocate memory|bad_alloc"
     r"|File too large|Input/output error|Cannot write to the cache"
     # These signals come from outside: the kernel out of memory, a limit, or a person.
