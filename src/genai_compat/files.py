@@ -3,9 +3,11 @@
 import io
 import json
 import re
+import shutil
 import tomllib
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -23,6 +25,9 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     draft = path.with_name(f".{uuid.uuid4().hex}.tmp")
     try:
         draft.write_bytes(content.encode() if isinstance(content, str) else content)
+        # A file that its owner keeps private stays so.
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from genai_compat.cli.output import OutFile, console_for, deliver
+from genai_compat.cli.output import OutFile, console_for, deliver, refuse_overwriting
 from genai_compat.report import markdown, terminal
 from genai_compat.report.changes import changes
 from genai_compat.results.diff import diff, diff_status
@@ -26,6 +26,7 @@ def command(
 ) -> int:
     """Show what changed between two sets of results. Exit 1 on a regression."""
     before, after = (require_some(read_runs(source), source) for source in (old, new))
+    refuse_overwriting(out, *(run.path for run in (*before, *after)))
     if new.is_file():
         # One file says nothing about the other cells of a folder.
         before = [run for run in before if run.slot == after[0].slot] or before

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from genai_compat.cli.options import Every, MatrixFile, Tags
-from genai_compat.cli.output import OutFile, console_for, deliver
-from genai_compat.matrix.declared import load_matrix
+from genai_compat.cli.output import OutFile, console_for, deliver, refuse_overwriting
+from genai_compat.matrix.declared import load_matrix, matrix_files
 from genai_compat.matrix.selection import declared_targets
 from genai_compat.report import annotations, html, markdown, terminal
 from genai_compat.report.overview import overall_status, overview
@@ -38,6 +38,7 @@ def command(
     """
     awaited = _awaited(matrix, tags or (), every=every) if every or tags or matrix else ()
     runs = require_some(with_missing(read_runs(source), awaited), source)
+    refuse_overwriting(out, *matrix_files(matrix), *(run.path for run in runs))
     deliver(_rendered(runs, form, out), out)
     return overall_status(runs)
 

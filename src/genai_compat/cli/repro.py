@@ -7,10 +7,11 @@ from typing import Annotated
 from typer import Argument
 
 from genai_compat.cli.options import CellOptions, MatrixFile
-from genai_compat.cli.output import OutFile, deliver
+from genai_compat.cli.output import OutFile, deliver, refuse_overwriting
 from genai_compat.environments.leases import lease
 from genai_compat.errors import BadInput, CouldNotTest, suggestion
 from genai_compat.files import read_text
+from genai_compat.matrix.declared import matrix_files
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS
 from genai_compat.results import storage
 from genai_compat.results.format import BROKEN, Record, Result
@@ -25,6 +26,7 @@ def command(
     matrix: MatrixFile = None,
 ) -> None:
     """Write a standalone script that shows a test's failure, for an upstream report."""
+    refuse_overwriting(out, result_file, *matrix_files(matrix))
     result = storage.load(result_file)
     record = _failure(result, test)
     with lease() as scratch:

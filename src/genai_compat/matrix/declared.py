@@ -112,6 +112,12 @@ def runtimes_file(path: Path) -> Path | None:
     return beside if beside.exists() else None
 
 
+def matrix_files(path: Path | None) -> tuple[Path, Path]:
+    """The two files that `load_matrix` reads."""
+    path = path or CELLS_FILE
+    return path, runtimes_file(path) or RUNTIMES_FILE
+
+
 def _locks(path: Path) -> Path:
     # Two matrix files in one folder may give one cell name different pins.
     return path.with_name("locks" if path.name == CELLS_FILE.name else f"{path.stem}.locks")

@@ -27,7 +27,7 @@ def adopt(proposal: Proposal, path: Path, settings: RunPlan) -> str:
         except (BadInput, Unresolvable) as error:
             refusal = str(error)
         if not refusal:
-            write_atomically(proposal.path, text)
+            write_atomically(proposal.path.resolve(), text)
             write_locks(load_matrix(path))
             return "added"
     return f"left out. {refusal}"
