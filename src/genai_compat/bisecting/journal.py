@@ -1,11 +1,11 @@
 """What an unfinished search has seen, so that running it again repeats no probe."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
+from genai_compat import ownership
 from genai_compat.bisecting.observations import Observation
 from genai_compat.files import write_atomically
 
@@ -14,8 +14,10 @@ class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._seen: dict[str, Observation] = {}
-        with suppress(FileNotFoundError, msgspec.DecodeError):
+        try:
             self._seen = msgspec.json.decode(path.read_bytes(), type=dict[str, Observation])
+        except (FileNotFoundError, msgspec.DecodeError):
+            ownership.make_way(path)
 
     def __len__(self) -> int:
         return len(self._seen)

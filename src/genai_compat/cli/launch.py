@@ -3,8 +3,12 @@
 import dataclasses
 import inspect
 import logging
+import math
 import sys
-from collections.abc import Callable, Mapping, Sequence
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from enum import Enum, auto
 from functools import wraps
 from importlib import import_module
 from typing import NamedTuple
@@ -12,14 +16,27 @@ from typing import NamedTuple
 import typer
 
 import genai_compat
-from genai_compat.errors import CompatError, ExitStatus
+from genai_compat.errors import BadInput, CompatError, ExitStatus
 from genai_compat.redaction import redact
+
+log = logging.getLogger(genai_compat.__name__)
+
+
+class Pruning(Enum):
+    """What may go when a command ends with the cache over its limit."""
+
+    NOTHING = auto()
+    """For a command that does not fill the cache."""
+    OLDER = auto()
+    """What this command did not use, so that it can run again with no network."""
+    ANYTHING = auto()
 
 
 class Command(NamedTuple):
     module: str
     """In this package. Its `command` is a function, or a dictionary of them for a group."""
     summary: str
+    pruning: Pruning = Pruning.ANYTHING
 
 
 class _Redacting(logging.Formatter):
@@ -38,7 +55,6 @@ def launch(commands: Mapping[str, Command], words: Sequence[str], **parsing: boo
     # Progress goes to standard error, which leaves standard output to results.
     handler = logging.StreamHandler()
     handler.setFormatter(_Redacting())
-    log = logging.getLogger(genai_compat.__name__)
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -70,13 +86,13 @@ def _add(app: typer.Typer, name: str, command: Command, parsing: dict[str, bool]
     if isinstance(loaded, dict):
         group = _group(command.summary)
         for word, function in loaded.items():
-            group.command(word)(_adapted(function))
+            group.command(word)(_adapted(function, command.pruning))
         app.add_typer(group, name=name)
     else:
-        app.command(name, context_settings=parsing)(_adapted(loaded))
+        app.command(name, context_settings=parsing)(_adapted(loaded, command.pruning))
 
 
-def _adapted(function: Callable[..., int | None]) -> Callable[..., None]:
+def _adapted(function: Callable[..., int | None], pruning: Pruning) -> Callable[..., None]:
     """Spreads each parameter that is a dataclass into its fields, so commands can share options."""
     parameters = inspect.signature(function, eval_str=True).parameters
     bundles = {
@@ -97,8 +113,37 @@ def _adapted(function: Callable[..., int | None]) -> Callable[..., None]:
         for name, bundle in bundles.items():
             fields = inspect.signature(bundle).parameters
             values[name] = bundle(**{field: values.pop(field) for field in fields})
-        raise typer.Exit(function(**values) or 0)
+        with _pruned_afterwards(pruning):
+            status = function(**values)
+        raise typer.Exit(status or 0)
 
     vars(call)["__signature__"] = inspect.Signature(spread)
     call.__annotations__ = {each.name: each.annotation for each in spread}
     return call
+
+
+@contextmanager
+def _pruned_afterwards(pruning: Pruning) -> Iterator[None]:
+    began = time.time()
+    try:
+        yield
+    except CompatError:
+        # A search that ends with no answer has filled the cache too.
+        _prune(pruning, began)
+        raise
+    _prune(pruning, began)
+
+
+def _prune(pruning: Pruning, began: float) -> None:
+    if pruning is Pruning.NOTHING:
+        return
+    # Imported here, so that the commands which only read start quickly.
+    from genai_compat.environments.pruning import keep_to_limit
+
+    try:
+        keep_to_limit(spare_since=began if pruning is Pruning.OLDER else math.inf)
+    except BadInput:
+        pass  # A mistyped limit. Had the command used the cache, it would have said so.
+    except OSError as error:
+        # The command's own status must stand.
+        log.warning("The cache was not pruned: %s", error)

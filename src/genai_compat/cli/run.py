@@ -11,7 +11,6 @@ from typer import Option
 
 from genai_compat.cli.options import CellOptions, PytestArguments
 from genai_compat.environments.building import build
-from genai_compat.environments.cache import enforce_limit, size_limit
 from genai_compat.environments.leases import lease
 from genai_compat.errors import BadInput, CompatError, ExitStatus, suggestion, worst
 from genai_compat.matrix.adhoc import nearest_working
@@ -86,13 +85,12 @@ def command(
 ) -> int:
     """Run the suite in declared or ad hoc cells."""
     try:
-        settings, choice, limit = suite.settings(cell), cell.choice(), size_limit()
+        settings, choice = suite.settings(cell), cell.choice()
         with lease():
             targets = find_targets(choice)
             if install_only:
                 return _install(targets)
             runs = _run(targets, settings, jobs, choice)
-            enforce_limit(limit)
     except (CompatError, OSError) as error:
         if not git_bisect:
             raise

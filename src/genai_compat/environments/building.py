@@ -2,7 +2,6 @@
 
 import logging
 import os
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from filelock import FileLock
 from msgspec import Struct
 from packaging.utils import canonicalize_name
 
+from genai_compat import ownership
 from genai_compat.environments import integrity
 from genai_compat.environments.bytecode import borrow_bytecode
 from genai_compat.environments.leases import key_of, lease
@@ -29,11 +29,11 @@ from genai_compat.files import write_atomically
 from genai_compat.matrix import locks
 from genai_compat.matrix.spec import Spec
 from genai_compat.paths import cache_folder
+from genai_compat.stages.store import MANIFEST
 
 log = logging.getLogger(__name__)
 
 ENVIRONMENTS = "environments"
-MANIFEST = "manifest.json"
 _LENDERS = 2
 
 
@@ -54,7 +54,7 @@ class Environment(Struct, frozen=True, kw_only=True):
         return variables | {"PATH": path, "VIRTUAL_ENV": str(self.python.parents[1])}
 
 
-class _Manifest(Struct, frozen=True, kw_only=True):
+class _Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Written last, so a folder without one is an installation that was cut short."""
 
     packages: dict[str, str]
@@ -69,9 +69,20 @@ def build(spec: Spec) -> Environment:
     folder = cache_folder() / ENVIRONMENTS / f"{spec.name}-{key}"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with lease() as scratch, FileLock(f"{folder}.lock"):
+        # Our manifest, under the very name that this spec gets, proves an environment of 0.1.0.
+        if _manifest(folder) and not (folder.is_symlink() or ownership.is_ours(folder)):
+            ownership.claim(folder)
         manifest = _intact(folder) or _create(folder, spec, lock, scratch)
         (folder / MANIFEST).touch()
     return Environment(python=_python(folder), packages=manifest.packages, lock=lock)
+
+
+def is_unmarked_environment(folder: Path) -> bool:
+    """Whether 0.1.0 built it. The fingerprint holds its path, so a copy elsewhere is not ours."""
+    manifest = None if folder.is_symlink() else _manifest(folder)
+    if manifest is None or not _site(folder).is_dir():
+        return False
+    return integrity.fingerprint(_site(folder)) == manifest.fingerprint
 
 
 def _python(folder: Path) -> Path:
@@ -104,13 +115,13 @@ def _intact(folder: Path) -> _Manifest | None:
 def _create(folder: Path, spec: Spec, lock: str, scratch: Path) -> _Manifest:
     slow = " (the first download of torch takes minutes)" if "\ntorch==" in lock else ""
     log.info("Installing %s%s", spec.name, slow)
-    (folder / MANIFEST).unlink(missing_ok=True)
-    shutil.rmtree(folder, ignore_errors=True)
+    ownership.start_afresh(folder)
     failure = (
         f"Cannot make an environment with Python {spec.python}. If that Python is missing, "
         f"put it on PATH or run `uv python install {spec.python}`"
     )
-    uv("venv", "--no-project", f"--python={spec.python}", folder, scratch=scratch, failure=failure)
+    options = ("--no-project", "--allow-existing", f"--python={spec.python}")
+    uv("venv", *options, folder, scratch=scratch, failure=failure)
     _install(folder, spec, lock, scratch)
     site = _site(folder)
     if names := integrity.altered(site):

@@ -112,14 +112,19 @@ def _stored(wheels: list[Path], argument: str) -> Candidate:
     )
 
 
-def _store(wheel: Path) -> Path:
+def wheel_key(wheel: Path) -> str:
+    """The name of the folder that the wheel is stored in."""
     try:
         with zipfile.ZipFile(wheel) as archive:
             # Not the file's bytes: those change with the time of each build.
             content = sorted((each.filename, each.CRC, each.file_size) for each in archive.filelist)
     except zipfile.BadZipFile:
         raise BadInput(f"{wheel} is damaged: it is not a zip archive.") from None
-    copy = cache_folder() / WHEELS / key_of(wheel.name, content) / wheel.name
+    return key_of(wheel.name, content)
+
+
+def _store(wheel: Path) -> Path:
+    copy = cache_folder() / WHEELS / wheel_key(wheel) / wheel.name
     with lease() as scratch:
         if not copy.exists():
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -2,11 +2,13 @@
 
 import logging
 import re
+from pathlib import Path
 
 from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from genai_compat import ownership
 from genai_compat.environments.leases import key_of, lease
 from genai_compat.environments.uv import listing, source_options, source_state, uv, wheel_options
 from genai_compat.errors import BadInput
@@ -38,10 +40,18 @@ def lock_of(spec: Spec) -> str:
     )
     path = cache_folder() / RESOLUTIONS / f"{key}.txt"
     with lease():
+        if path.exists() and not is_resolution(path):
+            ownership.make_way(path)
         if not locks.is_current(spec, path):
             write_atomically(path, resolve(spec))
         path.touch()
         return read_text(path)
+
+
+def is_resolution(path: Path) -> bool:
+    """Whether a file in the cache is a lock that we wrote, under a name that we gave it."""
+    is_named = bool(re.fullmatch(r"[0-9a-f]{16}\.txt", path.name))
+    return is_named and path.is_file() and path.read_bytes().startswith(locks.FIRST_LINE.encode())
 
 
 def resolve(spec: Spec) -> str:

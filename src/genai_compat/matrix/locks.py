@@ -12,7 +12,7 @@ from genai_compat.matrix.cells import Matrix
 from genai_compat.matrix.spec import Spec
 from genai_compat.matrix.typed import parse_requirement
 
-_FIRST_LINE = (
+FIRST_LINE = (
     "# Written by genai-compat. Do not edit: change the matrix and run `genai-compat lock`."
 )
 
@@ -20,7 +20,7 @@ _FIRST_LINE = (
 def render(spec: Spec, pins: str) -> str:
     """The checksum lets a truncated or edited lock be found with no network."""
     header = [
-        _FIRST_LINE,
+        FIRST_LINE,
         f"# python: {spec.python}",
         f"# date: {spec.date or 'none'}",
         *(f"# requires: {requirement}" for requirement in spec.requirements),
@@ -64,7 +64,7 @@ def stale(matrix: Matrix) -> dict[Path, Spec]:
 def unused(matrix: Matrix) -> list[Path]:
     """Locks that nothing declares any more. Other people's files in the folder do not count."""
     spare = set(matrix.locks.glob("*.txt")) - {spec.lock_file for spec in matrix.specs}
-    return sorted(path for path in spare if _FIRST_LINE.encode() in path.read_bytes())
+    return sorted(path for path in spare if FIRST_LINE.encode() in path.read_bytes())
 
 
 def faults(matrix: Matrix) -> Iterator[str]:

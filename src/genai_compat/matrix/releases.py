@@ -51,7 +51,9 @@ def find_release(package: str, typed: Version) -> Release:
     with suppress(OSError, msgspec.DecodeError):
         return msgspec.json.decode(memo.read_bytes(), type=Release)
     release = _look_up(package, typed)
-    write_atomically(memo, msgspec.json.encode(release))
+    # Whatever else has that name is not ours to replace.
+    if not os.path.lexists(memo):
+        write_atomically(memo, msgspec.json.encode(release))
     return release
 
 

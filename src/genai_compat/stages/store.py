@@ -2,88 +2,139 @@
 
 import errno
 import hashlib
-import json
 import os
 import shutil
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 from filelock import FileLock
+from msgspec import Struct
 
+from genai_compat import ownership
+
+ARTIFACTS = "artifacts"
+SHARED = "shared"
 MANIFEST = "manifest.json"
-# Smaller files are checked by content at each use; larger ones by size, and are shared.
+# In each folder's name, so that releases which share a cache do not replace each other's artifacts.
+_FORMAT = 2
+# Smaller files are hashed at each use. Larger ones are shared, and hashed only after a change.
 _LARGE = 2**20
+
+
+class _Stamp(Struct, frozen=True):
+    """What the file system says of a file. Writing to the file changes it."""
+
+    size: int
+    inode: int
+    modified: int
+    changed: int
+
+
+class _Seal(Struct, frozen=True):
+    sha256: str
+    stamp: _Stamp
 
 
 class Store:
     def __init__(self, cache: Path) -> None:
-        self._artifacts, self._blobs = cache / "artifacts", cache / "blobs"
+        self._artifacts, self._shared = cache / ARTIFACTS, cache / SHARED
 
     def obtain(self, kind: str, key: str, make: Callable[[Path], object]) -> Path:
         """The folder stored under the key. If it is missing or damaged, `make` fills a new one."""
-        folder = self._artifacts / kind / key
-        if _is_whole(folder):
+        folder = self._artifacts / kind / f"v{_FORMAT}-{key}"
+        lock = FileLock(f"{folder}.lock")
+        if _is_whole(folder, lock):
             return folder
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")):
-            if not _is_whole(folder):
+        with lock:
+            if not _is_whole(folder, lock):
                 self._create(folder, make)
         return folder
 
     def _create(self, folder: Path, make: Callable[[Path], object]) -> None:
-        draft = folder.with_suffix(".tmp")
-        for leftover in (folder, draft):
-            shutil.rmtree(leftover, ignore_errors=True)
-        draft.mkdir()
+        draft = Path(f"{folder}.tmp")
+        ownership.make_way(folder)
+        ownership.start_afresh(draft)
         try:
-            make(draft)
+            # One level down, where `make` cannot disturb the draft's mark.
+            content = draft / "content"
+            content.mkdir()
+            make(content)
             # A native library may ignore a failed write, and its cut file would be sealed as whole.
-            if shutil.disk_usage(draft).free < _LARGE:
+            if shutil.disk_usage(content).free < _LARGE:
                 raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(draft))
-            # One that was copied along from another artifact would never match its own seal.
-            (draft / MANIFEST).unlink(missing_ok=True)
-            files = sorted(path for path in draft.rglob("*") if path.is_file())
-            for path in files:
-                self._share(path)
-            seals = {path.relative_to(draft).as_posix(): _seal(path) for path in files}
-            (draft / MANIFEST).write_text(json.dumps(seals))
-            draft.rename(folder)
+            self._seal(content)
+            ownership.claim(content, folder.name)
+            content.rename(folder)
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            with suppress(OSError):
+                ownership.remove(draft)
 
-    def _share(self, path: Path) -> None:
-        """Keep one copy of weights that many cells export alike."""
-        if path.stat().st_size < _LARGE:
+    def _seal(self, content: Path) -> None:
+        # `make` may have copied these along from another artifact.
+        for name in (MANIFEST, ownership.MARK):
+            (content / name).unlink(missing_ok=True)
+        hashes = {path: _sha256(path) for path in sorted(content.rglob("*")) if path.is_file()}
+        for path, sha256 in hashes.items():
+            if path.stat().st_size >= _LARGE:
+                # Sharing only saves space: without hard links, or in a race, the file stays a copy.
+                with suppress(OSError):
+                    self._share(path, sha256)
+        seals = {
+            path.relative_to(content).as_posix(): _Seal(sha256, _stamp(path))
+            for path, sha256 in hashes.items()
+        }
+        (content / MANIFEST).write_bytes(msgspec.json.encode(seals))
+
+    def _share(self, path: Path, sha256: str) -> None:
+        """Keeps one copy of weights that many cells export alike."""
+        self._shared.mkdir(exist_ok=True)
+        if not any(self._shared.iterdir()):
+            ownership.claim(self._shared)
+        if not ownership.is_ours(self._shared):
             return
-        self._blobs.mkdir(exist_ok=True)
-        content = _sha256(path)
-        blob, link = self._blobs / content, path.with_name(f"{path.name}.link")
-        # Sharing only saves space: without hard links, or in a race, the file stays a copy.
-        with suppress(OSError):
-            if blob.exists() and _sha256(blob) == content:
-                link.hardlink_to(blob)
-                link.replace(path)
-            else:
-                blob.unlink(missing_ok=True)
-                blob.hardlink_to(path)
+        shared, link = self._shared / sha256, path.with_name(f"{path.name}.link")
+        if shared.exists() and _sha256(shared) == sha256:
+            link.hardlink_to(shared)
+            link.replace(path)
+        else:
+            shared.unlink(missing_ok=True)
+            shared.hardlink_to(path)
 
 
-def _is_whole(folder: Path) -> bool:
+def _is_whole(folder: Path, lock: FileLock) -> bool:
+    manifest = folder / MANIFEST
     try:
-        seals = json.loads((folder / MANIFEST).read_bytes())
-        whole = bool(seals) and all(_seal(folder / name) == seal for name, seal in seals.items())
-    except (OSError, ValueError, AttributeError):
+        checked = manifest.stat().st_mtime_ns
+        old = msgspec.json.decode(manifest.read_bytes(), type=dict[str, _Seal])
+        new = {name: _present_seal(folder / name, seal, checked) for name, seal in old.items()}
+    except (OSError, ValueError):
         return False
-    # Pruning goes by this time. A read-only cache serves all the same.
+    if not old or any(new[name].sha256 != seal.sha256 for name, seal in old.items()):
+        return False
+    # A read-only cache serves all the same.
     with suppress(OSError):
-        os.utime(folder / MANIFEST)
-    return whole
+        if new != old:
+            with lock:
+                manifest.write_bytes(msgspec.json.encode(new))
+        # Pruning goes by this time, too.
+        os.utime(manifest)
+    return True
 
 
-def _seal(path: Path) -> str:
-    size = path.stat().st_size
-    return _sha256(path) if size < _LARGE else str(size)
+def _present_seal(path: Path, seal: _Seal, checked: int) -> _Seal:
+    stamp = _stamp(path)
+    # File times move in ticks. A write in the tick of the last check leaves the stamp as it was.
+    if stamp.size >= _LARGE and stamp == seal.stamp and stamp.changed < checked:
+        return seal
+    return _Seal(_sha256(path), stamp)
+
+
+def _stamp(path: Path) -> _Stamp:
+    status = path.stat()
+    return _Stamp(status.st_size, status.st_ino, status.st_mtime_ns, status.st_ctime_ns)
 
 
 def _sha256(path: Path) -> str:

@@ -11,13 +11,10 @@ from command_line import COMMAND, cli
 from msgspec.structs import replace
 from tiny_world import PYTHON
 
-from genai_compat.environments import cache
 from genai_compat.environments.building import build
-from genai_compat.environments.leases import lease
 from genai_compat.environments.resolution import lock_of
 from genai_compat.errors import CouldNotTest
 from genai_compat.matrix.spec import Spec
-from genai_compat.paths import cache_folder
 
 
 @pytest.fixture
@@ -130,57 +127,3 @@ def test_a_killed_install_leaves_no_process_and_the_next_one_works(index, matrix
     assert not alive
     index.serving_wheels.set()
     assert cli(*arguments).returncode == 0
-
-
-def test_prune_spares_what_a_live_run_uses(spec):
-    idle = build(replace(spec, name="idle"))
-    os.utime(idle.python.parents[1] / "manifest.json", (0, 0))
-    with lease():
-        busy = build(spec)
-        assert cli("cache", "prune", "--all").returncode == 0
-        assert (busy.python.exists(), idle.python.exists()) == (True, False)
-    cache.prune(0)
-    assert cache.entries() == []
-
-
-def artifact(digit, used, suffix=""):
-    folder = cache_folder() / "artifacts/exports" / f"{digit * 24}{suffix}"
-    folder.mkdir(parents=True)
-    (folder / "weights").write_bytes(bytes(1000))
-    (folder / "manifest.json").touch()
-    os.utime(folder / "manifest.json", (used, used))
-    blob = cache_folder() / "blobs" / (digit * 64)
-    blob.parent.mkdir(exist_ok=True)
-    blob.hardlink_to(folder / "weights")
-    return folder, blob
-
-
-def test_prune_takes_drafts_then_the_least_recently_used(index):
-    made = [artifact("a", 1), artifact("b", 2), artifact("c", 3, ".tmp")]
-    cache.prune(1500)
-    assert [(folder.exists(), blob.exists()) for folder, blob in made] == [
-        (False, False),
-        (True, True),
-        (False, False),
-    ]
-
-
-def test_prune_removes_nothing_that_it_did_not_make(spec, tmp_path):
-    lock_of(spec)
-    names = ("environments/mine/a", "wheels/my.whl", "artifacts/a/b/c", "blobs/a", "runs/run-1/a")
-    files = [*(cache_folder() / name for name in names), tmp_path / "elsewhere/a"]
-    for file in files:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
-    (cache_folder() / "environments" / ("a" * 16)).symlink_to(tmp_path / "elsewhere")
-    assert len(cache.prune(0)) == 1
-    assert all(file.exists() for file in files)
-
-
-def test_the_limit_is_enforced_now_and_then(index):
-    with lease():
-        folder, _ = artifact("a", 1)
-        cache.enforce_limit(0)
-        os.utime(cache_folder() / "runs/checked", (0, 0))
-        cache.enforce_limit(0)
-    assert not folder.exists()

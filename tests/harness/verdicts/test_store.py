@@ -9,11 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from genai_compat.ownership import MARK
 from genai_compat.results.format import Stage
-from genai_compat.stages import fingerprints
+from genai_compat.stages import fingerprints, store
 from genai_compat.stages.failure import names_machine_trouble
 from genai_compat.stages.store import MANIFEST, Store
 
+OURS = (MANIFEST, MARK)
 FILES = {"answer.json": b"[1]", "weights.bin": b"w" * 2**21}
 MAKER = """
 import os, resource, signal, sys, pathlib
@@ -38,7 +40,7 @@ def never(_folder):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != MANIFEST}
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name not in OURS}
 
 
 def python(script, *arguments):
@@ -57,10 +59,11 @@ def test_an_artifact_is_made_once_and_its_weights_are_shared(tmp_path):
     [
         ("weights.bin", b"w" * 2**20),
         ("weights.bin", b""),
+        ("weights.bin", b"x" * 2**21),
         ("answer.json", b"[2]"),
         *((MANIFEST, text) for text in (b"", b"{}", b"[1]", b"\xff")),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_damaged_artifact_is_made_again(tmp_path, name, content):
     folder = Store(tmp_path).obtain("exports", "key", make)
@@ -68,6 +71,33 @@ def test_a_damaged_artifact_is_made_again(tmp_path, name, content):
     made = []
     Store(tmp_path).obtain("exports", "key", lambda draft: made.append(make(draft)))
     assert (len(made), contents(folder)) == (1, FILES)
+
+
+def settle(folder):
+    """As if the last check was long after the last write."""
+    later = (folder / "weights.bin").stat().st_ctime + 60
+    os.utime(folder / MANIFEST, (later, later))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="has no time of the last change")
+def test_damage_that_keeps_size_and_time_is_found(tmp_path):
+    weights = Store(tmp_path).obtain("exports", "key", make) / "weights.bin"
+    settle(weights.parent)
+    before = weights.stat()
+    while weights.stat().st_ctime_ns == before.st_ctime_ns:
+        weights.write_bytes(b"x" * before.st_size)
+        os.utime(weights, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert contents(Store(tmp_path).obtain("exports", "key", make)) == FILES
+
+
+def test_weights_are_hashed_again_only_once_after_they_were_touched(tmp_path, monkeypatch):
+    folder, hashed, sha256 = Store(tmp_path).obtain("exports", "key", make), [], store._sha256
+    monkeypatch.setattr(store, "_sha256", lambda path: hashed.append(path.name) or sha256(path))
+    os.utime(folder / "weights.bin", (0, 0))
+    for _ in range(3):
+        settle(folder)
+        Store(tmp_path).obtain("exports", "key", never)
+    assert hashed.count("weights.bin") == 1
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and limits")
@@ -131,7 +161,7 @@ def test_using_an_artifact_leaves_its_state(tmp_path):
 
 
 def test_a_copy_of_another_artifact_is_made_once(tmp_path):
-    store = Store(tmp_path)
-    base = store.obtain("checkpoints", "base", make)
-    store.obtain("checkpoints", "copy", lambda to: shutil.copytree(base, to, dirs_exist_ok=True))
-    assert contents(store.obtain("checkpoints", "copy", never)) == FILES
+    stored = Store(tmp_path)
+    base = stored.obtain("checkpoints", "base", make)
+    stored.obtain("checkpoints", "copy", lambda to: shutil.copytree(base, to, dirs_exist_ok=True))
+    assert contents(stored.obtain("checkpoints", "copy", never)) == FILES
