@@ -11,6 +11,7 @@ from genai_compat.errors import ExitStatus
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, openvino_pins
 from genai_compat.models.recipe import Recipe
 from genai_compat.results.format import AGREEING, FAILING
+from genai_compat.results.messages import gist
 from genai_compat.running.suite import Execution
 from genai_compat.versions import OPENVINO_TRIO
 
@@ -42,7 +43,8 @@ class Trial:
             return [self.refusal or (self.run.problem if self.run else "")]
         failures = [test for test in self.run.result.tests if test.outcome in FAILING]
         causes = (
-            f"{test.outcome}{f' at {test.stage}' if test.stage else ''}: {_gist(test.message)}"
+            f"{test.outcome}{f' at {test.stage}' if test.stage else ''}: "
+            f"{gist(test.message)[:_LONGEST_CAUSE]}"
             for test in failures
         )
         return [*dict.fromkeys(causes), *self.run.result.problems]
@@ -138,10 +140,3 @@ def _export_command(question: Question) -> str:
     return shlex.join(
         ["optimum-cli", "export", "openvino", *options, f"{Path(model.name).name}-ov"]
     )
-
-
-def _gist(message: str) -> str:
-    """OpenVINO puts the cause under lines that only say where it was thrown."""
-    lines = [line.strip() for line in message.splitlines() if line.strip()]
-    telling = [line for line in lines if not re.search(r"Exception from |' failed at ", line)]
-    return " ".join(" ".join(telling or lines).split())[:_LONGEST_CAUSE]

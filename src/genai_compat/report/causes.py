@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from genai_compat.report.document import clipped, grouped, listed
 from genai_compat.results.format import Fault, Outcome, Record
+from genai_compat.results.messages import gist
 from genai_compat.results.runs import Run
 
 Occurrence = tuple[Run, Record]
@@ -14,8 +15,6 @@ Occurrence = tuple[Run, Record]
 _LONGEST_DESCRIPTION = 300
 # These faults spoil every test of a model. Any other spoils one feature, in every model.
 _MODEL_FAULTS = (Fault.EXPORT, Fault.TOKENIZER, Fault.REFERENCE)
-# OpenVINO opens a message with the places that rethrew it; they move with each release.
-_RETHROWN = re.compile(r"(?:Exception from|Check '.*' failed at) \S+:\d+:\s*")
 _INCIDENTAL = re.compile(r"(?<!\S)\S*[/\\]\S*|0x[0-9a-f]+|(?<!signal )(?<![a-z\d])\d[\d.]*")
 
 
@@ -77,12 +76,6 @@ def description_of(test: Record) -> str:
 
 def function_of(test_id: str) -> str:
     return test_id.partition("[")[0].rpartition("::")[2]
-
-
-def gist(message: str) -> str:
-    """The first paragraph of a message, on one line."""
-    paragraph = _RETHROWN.sub("", clipped(message, 2000)).strip().partition("\n\n")[0]
-    return " ".join(paragraph.split())
 
 
 @lru_cache(maxsize=4096)

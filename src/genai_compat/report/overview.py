@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from genai_compat.errors import ExitStatus, worst
 from genai_compat.report import grids
-from genai_compat.report.causes import Cause, causes, function_of, gist
+from genai_compat.report.causes import Cause, causes, function_of
 from genai_compat.report.document import (
     Document,
     Entry,
@@ -20,6 +20,7 @@ from genai_compat.report.document import (
 from genai_compat.report.drift import reference_drift
 from genai_compat.report.squares import Square, State
 from genai_compat.results.format import BROKEN, Outcome, Record
+from genai_compat.results.messages import gist
 from genai_compat.results.runs import Run
 from genai_compat.results.verdict import (
     could_not_test,
