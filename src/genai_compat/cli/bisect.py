@@ -105,7 +105,7 @@ def command(span: RangeOptions, probe: ProbeOptions, cell: SearchCell) -> int:
 
 
 def _bisect(span: RangeOptions, probe: ProbeOptions, cell: SearchCell) -> int:
-    package, choice = span.name, replace(cell, every=False).choice()
+    package, choice = span.name, replace(cell, every=False).choice_of_one()
     alone = bool(probe.shell_command) and not cell.is_named
     python = choice.python or (RUNNING_PYTHON if alone else choice.matrix.default.spec.python)
     with probe.prober(cell, package, span.good, span.bad) as prober, lease() as scratch:

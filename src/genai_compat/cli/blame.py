@@ -41,7 +41,7 @@ def command(
 ) -> None:
     """Find which of the packages that differ between two environments breaks a probe."""
     cell = CellOptions(matrix=matrix, python=python, device=device, ov_config=ov_config)
-    choice = cell.choice()
+    choice = cell.choice_of_one()
     python = choice.python or _python_of(good, bad, choice.matrix)
     before, after = (read_snapshot(typed, choice.matrix, python) for typed in (good, bad))
     needed = () if probe.shell_command else HARNESS_REQUIREMENTS

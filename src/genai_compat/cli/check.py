@@ -128,7 +128,7 @@ def _chosen(options: CellOptions, question: Question) -> list[Combination]:
     last_v4 = [release for release in releases if Version(release).major == 4][-1:]
     few = dict.fromkeys([releases[-1], choice.matrix.default.mix.transformers, *last_v4])
     return [
-        each for release in few for each in _combinations(replace(options, transformers=release))
+        each for release in few for each in _combinations(replace(options, transformers=[release]))
     ]
 
 
@@ -143,9 +143,9 @@ def _own(options: CellOptions, env: Path, question: Question) -> list[Combinatio
     return _combinations(
         replace(
             mine,
-            transformers=versions[TRANSFORMERS],
-            optimum_intel=versions[OPTIMUM_INTEL],
-            genai=versions[GENAI],
+            transformers=[versions[TRANSFORMERS]],
+            optimum_intel=[versions[OPTIMUM_INTEL]],
+            genai=[versions[GENAI]],
             candidates=pins,
         )
     )

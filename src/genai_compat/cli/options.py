@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Annotated
 
@@ -33,15 +34,24 @@ Tags = Annotated[
 @dataclass(frozen=True, kw_only=True)
 class CellOptions:
     transformers: Annotated[
-        str | None,
-        Option("--transformers", metavar="V", help="5.5.0, or 5.5. Default: the newest core cell."),
+        list[str] | None,
+        Option(
+            "--transformers",
+            metavar="V",
+            help="5.5.0, or 5.5. Default: the newest core cell. Repeatable.",
+        ),
     ] = None
     optimum_intel: Annotated[
-        str | None, Option("--optimum-intel", metavar="V", help="The exporter in the cell.")
+        list[str] | None,
+        Option("--optimum-intel", metavar="V", help="The exporter in the cell. Repeatable."),
     ] = None
     genai: Annotated[
-        str | None,
-        Option("--genai", metavar="V", help="The cell's GenAI, with its OpenVINO and tokenizers."),
+        list[str] | None,
+        Option(
+            "--genai",
+            metavar="V",
+            help="The cell's GenAI, with its OpenVINO and tokenizers. Repeatable.",
+        ),
     ] = None
     runtimes: Annotated[
         list[str] | None,
@@ -102,13 +112,16 @@ class CellOptions:
             )
 
     def choice(self) -> Choice:
+        mixes = product(
+            _versions(self.transformers, "--transformers"),
+            _versions(self.optimum_intel, "--optimum-intel"),
+            _versions(self.genai, "--genai"),
+        )
+        first, *others = (Wanted(transformers=t, optimum_intel=o, genai=g) for t, o, g in mixes)
         return Choice(
             matrix=load_matrix(self.matrix),
-            wanted=Wanted(
-                transformers=_version(self.transformers, "--transformers"),
-                optimum_intel=_version(self.optimum_intel, "--optimum-intel"),
-                genai=_version(self.genai, "--genai"),
-            ),
+            wanted=first,
+            also_wanted=tuple(others),
             every=self.every,
             tags=tuple(self.tags or ()),
             runtimes=tuple(self.runtimes or ()),
@@ -121,9 +134,19 @@ class CellOptions:
             ),
         )
 
+    def choice_of_one(self) -> Choice:
+        """For a command that works in a single cell."""
+        choice = self.choice()
+        if choice.also_wanted:
+            raise BadInput(
+                "This command works in one cell. "
+                "Give each of --transformers, --optimum-intel and --genai at most once."
+            )
+        return choice
 
-def _version(typed: str | None, option: str) -> Version | None:
-    return None if typed is None else parse_version(typed, option)
+
+def _versions(typed: list[str] | None, option: str) -> list[Version | None]:
+    return [*dict.fromkeys(parse_version(each, option) for each in typed or ())] or [None]
 
 
 def _is_json_object(text: str) -> bool:

@@ -62,14 +62,18 @@ def _failure(result: Result, typed: str) -> Record:
     return failures[matches[0]]
 
 
+def _installed(result: Result, package: str) -> list[str]:
+    return [result.packages[package]] if package in result.packages else []
+
+
 def _cell_of(result: Result, matrix: Path | None) -> CellOptions:
     if "with" in result.overrides:
         raise BadInput("That run used --with, and a standalone script can name only releases.")
     own, runtime = result.packages.get(GENAI), result.runtime_packages.get(GENAI)
     return CellOptions(
-        transformers=result.packages.get(TRANSFORMERS),
-        optimum_intel=result.packages.get(OPTIMUM_INTEL),
-        genai=own,
+        transformers=_installed(result, TRANSFORMERS),
+        optimum_intel=_installed(result, OPTIMUM_INTEL),
+        genai=_installed(result, GENAI),
         runtimes=[runtime] if runtime and runtime != own else None,
         matrix=matrix,
         ignore_caps="ignore-caps" in result.overrides,

@@ -18,6 +18,8 @@ class Choice(Struct, frozen=True, kw_only=True):
 
     matrix: Matrix
     wanted: Wanted = Wanted()
+    also_wanted: tuple[Wanted, ...] = ()
+    """The further cells that a repeated version option asks for."""
     every: bool = False
     tags: tuple[str, ...] = ()
     runtimes: tuple[str, ...] = ()

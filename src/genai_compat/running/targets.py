@@ -19,7 +19,9 @@ from genai_compat.redaction import redact
 def find_targets(choice: Choice) -> list[Target]:
     """Hold a `lease()` from before this call: candidate builds are stored in the cache."""
     if not (choice.every or choice.tags):
-        targets = [Target(cell=find_cell(choice.matrix, choice.wanted))]
+        cells = [find_cell(choice.matrix, each) for each in (choice.wanted, *choice.also_wanted)]
+        # 5.5 and 5.5.0 may mean one cell.
+        targets = [Target(cell=cell) for at, cell in enumerate(cells) if cell not in cells[:at]]
     elif choice.wanted != Wanted():
         raise BadInput(
             "--all and --tag choose declared cells, so they do not go with --transformers, "
