@@ -13,6 +13,7 @@ from pathlib import Path
 
 from genai_compat.matrix.declared import load_matrix
 from genai_compat.matrix.spec import openvino_pins
+from genai_compat.telemetry import TELEMETRY_OFF
 
 CASES = Path(__file__).absolute().with_name("recipe")
 LOCK = load_matrix().default.spec.lock_file
@@ -66,7 +67,7 @@ def main(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     os.chdir(folder)
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    os.environ.update(OPENVINO_TELEMETRY_OPTOUT="1", HF_HUB_DISABLE_TELEMETRY="1")
+    os.environ.update(TELEMETRY_OFF)
     download()
     os.environ["GENAI_COMPAT_CACHE"] = str(Path("cache").absolute())
     harness = through_harness("new")

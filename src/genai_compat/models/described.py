@@ -11,6 +11,7 @@ from genai_compat.errors import BadInput, CompatError, CouldNotTest, ExitStatus
 from genai_compat.files import read_text
 from genai_compat.models.recipe import Hub, Kind, Local
 from genai_compat.redaction import redact
+from genai_compat.telemetry import HUB_TELEMETRY_OFF
 
 _SMALL = (".json", ".txt", ".model", ".jinja", ".tiktoken")
 _HUB_ID = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
@@ -73,7 +74,7 @@ def _from_folder(folder: Path) -> Described:
 
 
 def _from_hub(repository: str, suffixes: tuple[str, ...]) -> Described:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.update(HUB_TELEMETRY_OFF)
     from huggingface_hub import hf_hub_download, model_info
 
     try:

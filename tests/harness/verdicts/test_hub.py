@@ -22,7 +22,7 @@ from genai_compat.stages.hub import download
 # The client waits for half a minute between its tries.
 time.sleep = lambda seconds: None
 
-@pytest.mark.parametrize("name", {["whole", *CAUSES]})
+@pytest.mark.parametrize("name", {["whole", "busy", *CAUSES]})
 def test_hub(name):
     folder = download(Hub("org/" + name, "{COMMIT}", ("config.json",)))
     assert_equal("{{}}", (folder / "config.json").read_text(), Fault.RUNTIME)
@@ -32,8 +32,13 @@ def test_hub(name):
 class Hub(BaseHTTPRequestHandler):
     """The name of the repository says how to answer."""
 
+    # More than any release of the client bears by itself.
+    refusals = iter(["429"] * 10)
+
     def do_GET(self):
         name = self.path.split("/")[2]
+        if name == "busy":
+            name = next(self.refusals, "whole")
         if name == "dropped":
             return
         self.send_response(int(name) if name.isdigit() else 200)
@@ -83,6 +88,10 @@ def test_the_cause_is_named(runs, name, cause):
     assert heading == f"Cannot download config.json of org/{name}"
     assert cause in re.sub(r"http\S+", "", detail.lower())
     assert "Internet connection" not in detail
+
+
+def test_a_hub_that_is_busy_for_a_while_is_waited_for(runs):
+    assert runs[0]["hub[busy]"].outcome == "pass"
 
 
 def test_a_cached_checkpoint_needs_no_network(runs):
