@@ -10,13 +10,13 @@ from urllib.request import url2pathname
 
 from msgspec import Struct
 from msgspec.structs import replace
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from genai_compat.bisecting.builds import Build
+from genai_compat.bisecting.freeze import Link, Snapshot, applies
 from genai_compat.bisecting.setups import Setup, holding, resolves
-from genai_compat.bisecting.snapshots import Link, Snapshot, applies
 from genai_compat.bisecting.subsets import Changes, Links
 from genai_compat.environments.building import Environment, build
 from genai_compat.environments.candidates import find_candidate
@@ -24,6 +24,7 @@ from genai_compat.errors import BadInput, CompatError
 from genai_compat.matrix.cells import Matrix
 from genai_compat.matrix.releases import releases
 from genai_compat.matrix.spec import FOLLOWERS, GENAI, Spec, merge, name_of, openvino_pins
+from genai_compat.matrix.typed import parse_requirement
 from genai_compat.redaction import redact
 from genai_compat.versions import OPENVINO_TRIO
 
@@ -45,7 +46,10 @@ class Mixtures:
         self.good, self.bad = self._pins(good), self._pins(bad)
         for snapshot, ours, theirs in ((good, self.good, self.bad), (bad, self.bad, self.good)):
             # What could not be fetched must not look like a package that was added or removed.
-            for name in {link.name for link in snapshot.links} & theirs.keys():
+            for name in theirs.keys() & {
+                *snapshot.irregular,
+                *(link.name for link in snapshot.links),
+            }:
                 ours.setdefault(name, theirs[name])
         self.notes = list(dict.fromkeys(map(redact, self.notes)))
         names = self.good.keys() | self.bad.keys()
@@ -92,8 +96,8 @@ class Mixtures:
         for distribution in distributions(path=[str(ours.site)]):
             name = canonicalize_name(distribution.name)
             for line in (distribution.requires or ()) if name in self.changes else ():
-                with suppress(InvalidRequirement):
-                    needed = Requirement(line)
+                with suppress(BadInput):
+                    needed = parse_requirement(line, name)
                     counts = name_of(line) in self.changes and applies(needed, self._base.python)
                     if counts and _meets(ours, needed) and not _meets(theirs, needed):
                         yield name, name_of(line)

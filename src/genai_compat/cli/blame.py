@@ -8,11 +8,10 @@ from typer import Option
 from genai_compat.bisecting import answers
 from genai_compat.bisecting.change_search import ChangeSearch
 from genai_compat.bisecting.mixtures import Mixtures
-from genai_compat.bisecting.snapshots import read_snapshot, stated_python
+from genai_compat.bisecting.snapshots import Listing, read_listing
 from genai_compat.cli.options import CellOptions, MatrixFile
 from genai_compat.cli.probe_options import RUNNING_PYTHON, ProbeOptions, command_lines
 from genai_compat.errors import BadInput
-from genai_compat.matrix.cells import Matrix
 from genai_compat.matrix.spec import HARNESS_REQUIREMENTS, Spec
 
 log = logging.getLogger(__name__)
@@ -42,8 +41,9 @@ def command(
     """Find which of the packages that differ between two environments breaks a probe."""
     cell = CellOptions(matrix=matrix, python=python, device=device, ov_config=ov_config)
     choice = cell.choice_of_one()
-    python = choice.python or _python_of(good, bad, choice.matrix)
-    before, after = (read_snapshot(typed, choice.matrix, python) for typed in (good, bad))
+    listings = [read_listing(typed, choice.matrix) for typed in (good, bad)]
+    python = choice.python or _python_of(listings)
+    before, after = (listing.snapshot(python) for listing in listings)
     needed = () if probe.shell_command else HARNESS_REQUIREMENTS
     base = Spec(name="mixture", python=python, requirements=needed)
     with probe.prober(cell, good, bad) as prober:
@@ -54,8 +54,8 @@ def command(
     probe.answer(answers.blame_document(found, command_lines()), answers.blame_data(found))
 
 
-def _python_of(good: str, bad: str, matrix: Matrix) -> str:
-    stated = sorted(set(filter(None, (stated_python(typed, matrix) for typed in (good, bad)))))
+def _python_of(listings: list[Listing]) -> str:
+    stated = sorted({listing.python for listing in listings if listing.python})
     if len(stated) > 1:
         raise BadInput(f"The files are for Python {' and '.join(stated)}. Choose with --python.")
     return stated[0] if stated else RUNNING_PYTHON

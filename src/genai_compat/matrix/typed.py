@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
 from packaging.version import InvalidVersion, Version
 
@@ -45,10 +46,16 @@ def python_version(typed: str, place: str) -> str:
 def parse_requirement(typed: str, place: str) -> Requirement:
     try:
         # A line break would start a new line, and so an option, in a requirements file.
-        return Requirement(" ".join(typed.split()))
+        requirement = Requirement(" ".join(typed.split()))
+        # A marker may parse and still mean nothing.
+        if requirement.marker:
+            requirement.marker.evaluate()
+    except (UndefinedComparison, UndefinedEnvironmentName):
+        raise BadInput(f"{place}: the marker of {typed!r} cannot be evaluated.") from None
     except InvalidRequirement as error:
         reason = str(error).splitlines()[0]
         raise BadInput(f"{place}: {typed!r} is not a requirement: {reason}.") from None
+    return requirement
 
 
 def means(typed: Version, version: str) -> bool:

@@ -1,20 +1,23 @@
 """`genai-compat blame`, on tiny releases and on files as people have them."""
 
 import json
+import os
+import shlex
+import subprocess
 from pathlib import Path
 
 import pytest
-from command_line import cli
+from command_line import COMMAND, cli
 from tiny_index import wheel
 from tiny_world import PYTHON
 
-from genai_compat.bisecting.snapshots import Link, parse_freeze, read_snapshot, stated_python
+from genai_compat.bisecting.snapshots import read_listing, read_snapshot
 from genai_compat.errors import BadInput
 
 
 def blame(good, bad, code):
     for name, lines in (("good.txt", good), ("bad.txt", bad)):
-        Path(name).write_bytes("\r\n".join(lines).encode("utf-8-sig"))
+        Path(name).write_bytes("\r\n".join(lines).encode("utf-16"))
     command = f'python -c "{code}"'
     done = cli("blame", "--good=good.txt", "--bad=bad.txt", "--json", "--command", command)
     assert done.returncode == 0, done.stderr
@@ -29,12 +32,12 @@ def test_the_culprit_is_told_from_what_it_pins_and_narrowed_to_its_release(index
         index.publish("kernels", number)
         index.publish("other", number)
     link = f"private @ {index.url.replace('://', '://me:s3cret@')}/private.zip"
-    good = ["addon==1", "engine==1+cpu", "kernels==1", "other==1", link]
+    good = ["addon==1", "engine==1+cpu", "kernels==1", "other==1", link, "distro-info===1.1build1"]
     bad = ["addon==3", "engine==3+cpu", "kernels==3", "other==3", link]
     found = blame(good, bad, "import engine; assert engine.VERSION == '1'")
     assert (found["packages"], found["companions"]) == (["engine"], ["addon", "kernels"])
     assert (found["release"]["before"], found["release"]["after"]) == ("1", "2")
-    assert len(found["notes"]) == 3
+    assert len(found["notes"]) == 4
 
 
 def test_two_changes_that_fail_only_together_one_of_them_a_local_wheel(index):
@@ -58,30 +61,13 @@ def test_packages_that_cannot_be_parted_are_all_named(index):
     assert found["unproven"]
 
 
-def test_a_freeze_file_as_pip_and_uv_write_it():
-    text = """\
---extra-index-url https://example.org/cpu
-# Editable install with no version control (mine==1.0)
--e git+https://example.org/mine.git@abc#egg=My_Own
-Typing_Extensions==4.10  # via torch
-torch==2.8.0+cpu \\
-    --hash=sha256:00 \\
-    --hash=sha256:11
-numpy @ file:///croot/numpy/work
-old==1 ; python_version < "3"
-"""
-    found = parse_freeze(text, "file", PYTHON)
-    assert found.versions == {"typing-extensions": "4.10", "torch": "2.8.0+cpu"}
-    assert found.links == (
-        Link("git+https://example.org/mine.git@abc#egg=My_Own", "my-own"),
-        Link("file:///croot/numpy/work", "numpy"),
-    )
-
-
-@pytest.mark.parametrize("line", ["torch>=2", "torch==2.*", "torch 2.8", "-r more.txt", "A==2"])
-def test_a_line_that_is_no_single_version_is_refused_with_its_place(line):
-    with pytest.raises(BadInput, match="file, line 2"):
-        parse_freeze(f"a==1\n{line}", "file", PYTHON)
+@pytest.mark.skipif(os.name == "nt", reason="POSIX shell")
+def test_a_list_may_come_from_a_pipe(index):
+    index.publish("base", "1")
+    index.publish("base", "2", files={"base/__init__.py": "1 / 0"})
+    words = shlex.join([*COMMAND, "blame", "--json", "--command=python -c 'import base'"])
+    line = f"{words} --good <(echo base==1) --bad <(echo base==2)"
+    assert json.loads(subprocess.check_output(["bash", "-c", line]))["packages"] == ["base"]
 
 
 def test_cells_and_results_serve_as_files(locked):
@@ -90,6 +76,6 @@ def test_cells_and_results_serve_as_files(locked):
     Path("result.json").write_text(json.dumps(result | {"tests": []}))
     assert cell.versions["transformers"] == "5.1.0"
     assert read_snapshot("result.json", locked, PYTHON) == cell
-    assert stated_python("5.2.0", locked) == PYTHON
+    assert read_listing("5.2.0", locked).python == PYTHON
     with pytest.raises(BadInput, match="Did you mean"):
         read_snapshot("transformer-5.1.0", locked, PYTHON)
