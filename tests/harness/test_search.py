@@ -13,7 +13,7 @@ GOOD, BAD, SKIP = Verdict
 NAMES = "abcdefgh"
 anywhere = settings(deadline=None, database=None)
 names = st.frozensets(st.sampled_from(NAMES), min_size=1, max_size=3)
-ties = st.dictionaries(st.sampled_from(NAMES), names, max_size=4)
+links = st.dictionaries(st.sampled_from(NAMES), names, max_size=4)
 ends = st.permutations([GOOD, BAD])
 
 
@@ -61,22 +61,22 @@ def test_one_cause_is_found_exactly(cause):
 
 
 @anywhere
-@given(st.sampled_from(NAMES), ties)
-def test_a_dependency_is_blamed_and_not_what_drags_it_along(culprit, ties):
-    assert list(causes(NAMES, ties, lambda some: culprit in some)) == [closure([culprit], ties)]
+@given(st.sampled_from(NAMES), links)
+def test_a_dependency_is_blamed_and_not_what_drags_it_along(culprit, links):
+    assert list(causes(NAMES, links, lambda some: culprit in some)) == [closure([culprit], links)]
 
 
 @anywhere
-@given(st.lists(names, min_size=1, max_size=3), st.lists(st.tuples(names, names)), ties)
-def test_with_skips_the_answer_was_seen_to_fail_and_has_nothing_spare(faults, clashes, ties):
+@given(st.lists(names, min_size=1, max_size=3), st.lists(st.tuples(names, names)), links)
+def test_with_skips_the_answer_was_seen_to_fail_and_has_nothing_spare(faults, clashes, links):
     def is_bad(some):
-        assert some == closure(some, ties)
+        assert some == closure(some, links)
         skipped = any(made <= some and not missing <= some for made, missing in clashes)
         return not skipped and any(fault <= some for fault in faults)
 
     every = (frozenset(each) for size in range(9) for each in combinations(NAMES, size))
-    failing = {some for some in every if is_bad(closure(some, ties))}
-    found = minimal(NAMES, ties, is_bad)
+    failing = {some for some in every if is_bad(closure(some, links))}
+    found = minimal(NAMES, links, is_bad)
     assert found in failing
     assert not any(found - {name} in failing for name in found)
 

@@ -13,19 +13,19 @@ _ABSENT = "not installed"
 
 
 def bisection_document(found: Bisection, commands: Sequence[str]) -> Document:
-    first = found.changes[0]
+    first = found.boundaries[0]
     before, after = (found.judged[position].seen for position in first)
     tables = [
         *_bisection_tables(found),
         _failure(found.symptom, before if found.is_fix(first) else after),
         _environment(before, after),
     ]
-    headline = " ".join(_sentence(found, change) for change in found.changes)
+    headline = " ".join(_sentence(found, change) for change in found.boundaries)
     return Document(f"Bisection of {found.package}", headline, tables, commands)
 
 
 def bisection_data(found: Bisection) -> dict[str, object]:
-    changes = [_change_data(found, change) for change in found.changes]
+    changes = [_change_data(found, change) for change in found.boundaries]
     probes = {found.builds[position].version: each for position, each in found.judged.items()}
     return {
         "package": found.package,
@@ -109,7 +109,7 @@ def _bisection_tables(found: Bisection) -> Iterator[Table]:
     ]
     note = f"Probed {len(rows)} of {counted(len(found.builds), 'release')}."
     yield Table("Releases", note, [found.package, "Date", "Verdict", "Reason"], rows)
-    for change in found.changes:
+    for change in found.boundaries:
         header = ["Package", *(f"With {found.builds[position].version}" for position in change)]
         moved = _also_changed(found, change).items()
         rows = [[name, old or _ABSENT, new or _ABSENT] for name, (old, new) in moved]
@@ -148,4 +148,4 @@ def _blame_sentences(found: Blame) -> Iterator[str]:
     for cause in found.other_causes:
         yield f"Changing {listed(sorted(cause))} breaks it too."
     if found.release:
-        yield _sentence(found.release, found.release.changes[0])
+        yield _sentence(found.release, found.release.boundaries[0])

@@ -118,7 +118,9 @@ class ChangeSearch:
 
     def _observe(self, changes: Changes) -> Observation:
         if changes not in self._seen:
-            self._seen[changes] = self._prober.observe(partial(self._mixtures.setup, changes))
+            self._seen[changes] = self._prober.observe(
+                partial(self._mixtures.with_changes, changes)
+            )
         return self._seen[changes]
 
 

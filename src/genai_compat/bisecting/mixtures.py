@@ -16,7 +16,7 @@ from packaging.version import Version
 
 from genai_compat.bisecting.builds import Build
 from genai_compat.bisecting.freeze import Link, Snapshot, applies
-from genai_compat.bisecting.setups import Setup, holding, resolves
+from genai_compat.bisecting.placement import CellAndRuntime, as_cell, resolves
 from genai_compat.bisecting.subsets import Changes, Links
 from genai_compat.environments.building import Environment, build
 from genai_compat.environments.candidates import find_candidate
@@ -55,28 +55,28 @@ class Mixtures:
         names = self.good.keys() | self.bad.keys()
         self.changes = Changes(n for n in names if self.good.get(n) != self.bad.get(n))
 
-    def setup(self, changes: Changes) -> Setup:
+    def with_changes(self, changes: Changes) -> CellAndRuntime:
         pins = {name: pin for name, pin in self.good.items() if name not in changes}
         pins |= {name: pin for name, pin in self.bad.items() if name in changes}
         lines = (pin.requirement(name) for name, pin in pins.items())
-        near = self.setup(Changes()).cell.spec if changes else None
+        near = self.with_changes(Changes()).cell.spec if changes else None
         spec = replace(self._base, requirements=merge(self._base.requirements, lines), near=near)
         # pip lets an environment drift into conflicts that a resolver refuses.
-        return holding(spec if resolves(spec) else replace(spec, ignore_caps=True), self._matrix)
+        return as_cell(spec if resolves(spec) else replace(spec, ignore_caps=True), self._matrix)
 
-    def with_release(self, package: str, release: Build) -> Setup:
+    def with_release(self, package: str, release: Build) -> CellAndRuntime:
         """The good environment, in which the resolver moves what this release needs moved."""
-        good = self.setup(Changes()).cell.spec
+        good = self.with_changes(Changes()).cell.spec
         held = (name for name, pin in self.good.items() if pin.url or name in OPENVINO_TRIO)
         lines = [*map(name_of, good.requirements), *(self.good[n].requirement(n) for n in held)]
         own = [f"{package}=={release.version}"]
         pins = openvino_pins(release.version) if package == GENAI else own
         spec = replace(self._base, requirements=merge(lines, pins), near=good)
-        return holding(spec, self._matrix)
+        return as_cell(spec, self._matrix)
 
     def links(self) -> tuple[Links, Links]:
         """What each change needs for itself, and that with the dependants that it would break."""
-        good, bad = (build(self.setup(some).cell.spec) for some in (Changes(), self.changes))
+        good, bad = (build(self.with_changes(some).cell.spec) for some in (Changes(), self.changes))
         needs, both = defaultdict(set), defaultdict(set)
         for dependant, dependency in self._conflicts(bad, good):
             needs[dependant].add(dependency)

@@ -10,15 +10,29 @@ from msgspec.structs import replace
 from packaging.version import Version
 
 from genai_compat.bisecting.builds import Build
-from genai_compat.bisecting.setups import Setup, holding, resolves
 from genai_compat.environments.candidates import find_candidate, requirements_of
+from genai_compat.environments.resolution import lock_of
+from genai_compat.environments.uv import Unresolvable
 from genai_compat.errors import BadInput
+from genai_compat.matrix.cells import Cell, Matrix, Runtime
 from genai_compat.matrix.selection import Choice
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, Spec, optimum_intel_pin
 from genai_compat.running.targets import find_targets
 from genai_compat.versions import OPENVINO_TRIO
 
-Placement = Callable[[Build], Setup]
+
+class CellAndRuntime(Struct, frozen=True):
+    """Where one probe runs. Without a runtime, the cell's own GenAI is used."""
+
+    cell: Cell
+    runtime: Runtime | None = None
+
+    @property
+    def specs(self) -> list[Spec]:
+        return [part.spec for part in (self.cell, self.runtime) if part]
+
+
+Placement = Callable[[Build], CellAndRuntime]
 
 
 class Placer(Struct, frozen=True, kw_only=True):
@@ -30,30 +44,30 @@ class Placer(Struct, frozen=True, kw_only=True):
     good: Build
     scratch: Path
 
-    def alone(self, build: Build) -> Setup:
+    def alone(self, build: Build) -> CellAndRuntime:
         """Only the package, what it needs, and what `--with` adds."""
         near = None if build == self.good else self.alone(self.good).cell.spec
         name, sources = f"{self.package}-{build.version}", self.choice.sources
         spec = Spec(name=name, python=self.python, requirements=(), near=near, sources=sources)
         typed = (*self.choice.candidates, self._candidate(build))
         requirements = requirements_of(find_candidate(each, spec) for each in typed)
-        return holding(replace(spec, requirements=requirements), self.choice.matrix)
+        return as_cell(replace(spec, requirements=requirements), self.choice.matrix)
 
-    def as_runtime(self, build: Build) -> Setup:
+    def as_runtime(self, build: Build) -> CellAndRuntime:
         runtime = self._folder(build) if build.wheels else build.version
-        return _setup(replace(self.choice, runtimes=(runtime,)))
+        return _chosen(replace(self.choice, runtimes=(runtime,)))
 
-    def in_cell(self, build: Build) -> Setup:
+    def in_cell(self, build: Build) -> CellAndRuntime:
         # Declared ranges admit pairs that do not work, so the matrix chooses the optimum-intel.
         if self.package == TRANSFORMERS and not build.wheels:
-            return _setup(self._cell_of(build))
+            return _chosen(self._cell_of(build))
         base = self._cell_of(self.good)
         added = [self._candidate(build)]
         if self.package in OPENVINO_TRIO and self.package != GENAI and not build.wheels:
             added.append(f"{GENAI}=={'.'.join(build.version.split('.')[:3])}.*")
-        held = _setup(replace(base, candidates=(*base.candidates, *added)))
+        held = _chosen(replace(base, candidates=(*base.candidates, *added)))
         if self.package == OPTIMUM_INTEL and not resolves(held.cell.spec) and not build.wheels:
-            return _setup(self._cell_of(build))
+            return _chosen(self._cell_of(build))
         return held
 
     def _cell_of(self, build: Build) -> Choice:
@@ -76,8 +90,21 @@ class Placer(Struct, frozen=True, kw_only=True):
         return folder
 
 
-def _setup(choice: Choice) -> Setup:
+def as_cell(spec: Spec, matrix: Matrix) -> CellAndRuntime:
+    """An environment that is no cell of the matrix, in the form in which the suite takes one."""
+    return CellAndRuntime(replace(matrix.default, spec=spec, overrides={"environment": spec.name}))
+
+
+def resolves(spec: Spec) -> bool:
+    try:
+        lock_of(spec)
+    except Unresolvable:
+        return False
+    return True
+
+
+def _chosen(choice: Choice) -> CellAndRuntime:
     target, *others = find_targets(choice)
     if others or len(target.runtimes) > 1:
         raise BadInput("A search runs in one cell on one runtime. Narrow --tag or --runtime.")
-    return Setup(target.cell, target.runtimes[0])
+    return CellAndRuntime(target.cell, target.runtimes[0])

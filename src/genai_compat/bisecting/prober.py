@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
-from genai_compat.bisecting.journal import Journal
+from genai_compat import ownership
 from genai_compat.bisecting.observations import (
     Observation,
     Status,
@@ -19,13 +20,14 @@ from genai_compat.bisecting.observations import (
     require_tested,
     symptom_of,
 )
+from genai_compat.bisecting.placement import CellAndRuntime
 from genai_compat.bisecting.probes import Probe, last_words
-from genai_compat.bisecting.setups import Setup
 from genai_compat.environments import processes
 from genai_compat.environments.building import Environment, build
 from genai_compat.environments.leases import key_of, lease
 from genai_compat.environments.resolution import lock_of
 from genai_compat.errors import CouldNotTest
+from genai_compat.files import write_atomically
 from genai_compat.matrix.locks import pins_in
 from genai_compat.paths import cache_folder
 from genai_compat.stages.failure import names_machine_trouble
@@ -46,23 +48,48 @@ for module in sorted(modules & {sys.argv[1].replace("-", "_")} or modules):
 """
 
 
+class Journal:
+    """What an unfinished search has seen, so that running it again repeats no probe."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._seen: dict[str, Observation] = {}
+        try:
+            self._seen = msgspec.json.decode(path.read_bytes(), type=dict[str, Observation])
+        except (FileNotFoundError, msgspec.DecodeError):
+            ownership.make_way(path)
+
+    def __len__(self) -> int:
+        return len(self._seen)
+
+    def recall(self, key: str, observe: Callable[[], Observation]) -> Observation:
+        if key not in self._seen:
+            self._seen[key] = observe()
+            write_atomically(self._path, msgspec.json.encode(self._seen))
+        return self._seen[key]
+
+    def discard(self) -> None:
+        self._seen.clear()
+        self._path.unlink(missing_ok=True)
+
+
 class Prober:
     def __init__(self, probe: Probe, repeat: int, journal: Journal) -> None:
         self.probe, self._repeat, self._journal = probe, repeat, journal
 
-    def observe(self, prepare: Callable[[], Setup], package: str = "") -> Observation:
+    def observe(self, prepare: Callable[[], CellAndRuntime], package: str = "") -> Observation:
         """A failure where `package` does not import is told apart from any other."""
         try:
-            setup = prepare()
-            contents = [(spec.python, pins_in(lock_of(spec))) for spec in setup.specs]
-            environments = [build(spec) for spec in setup.specs]
+            where = prepare()
+            contents = [(spec.python, pins_in(lock_of(spec))) for spec in where.specs]
+            environments = [build(spec) for spec in where.specs]
         except CouldNotTest as error:
             reason = " ".join(str(error).split())
             # Neither is the release's fault, so neither is a reason to skip it.
             if _NETWORK_TROUBLE.search(reason) or names_machine_trouble(reason):
                 raise
             return Observation(problem=f"does not install: {reason}")
-        run = partial(self._run, setup, environments, package)
+        run = partial(self._run, where, environments, package)
         keys = (key_of(contents, package, number) for number in range(self._repeat))
         return agreed([self._journal.recall(key, run) for key in keys])
 
@@ -87,8 +114,10 @@ class Prober:
             self._journal.discard()
             raise
 
-    def _run(self, setup: Setup, environments: list[Environment], package: str) -> Observation:
-        seen = self.probe.run(setup, environments[0])
+    def _run(
+        self, where: CellAndRuntime, environments: list[Environment], package: str
+    ) -> Observation:
+        seen = self.probe.run(where, environments[0])
         cell, last = environments[0], environments[-1]
         failed = seen.having(Status.FAILED)
         holder = last if package in last.packages else cell
@@ -99,9 +128,9 @@ class Prober:
             }
             seen = replace(seen, findings=seen.findings | marked)
         packages = cell.packages
-        if setup.runtime:
+        if where.runtime:
             packages = packages | {f"{name} (runtime)": v for name, v in last.packages.items()}
-        return replace(seen, packages=packages, python=setup.cell.spec.python)
+        return replace(seen, packages=packages, python=where.cell.spec.python)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from genai_compat.bisecting.observations import Observation, finding_of
-from genai_compat.bisecting.setups import Setup
+from genai_compat.bisecting.placement import CellAndRuntime
 from genai_compat.environments import processes
 from genai_compat.environments.building import Environment
 from genai_compat.environments.leases import lease
@@ -43,7 +43,7 @@ class CommandProbe(Struct, frozen=True):
     def words(self) -> list[str]:
         return re.findall(r"[^\s'\"]+", self.command)
 
-    def run(self, setup: Setup, environment: Environment) -> Observation:
+    def run(self, where: CellAndRuntime, environment: Environment) -> Observation:
         with lease() as scratch, tempfile.TemporaryFile() as output:
             shell, variables = _script(self.command, scratch), environment.variables()
             status = processes.run(shell, variables, stdout=output, stderr=output)
@@ -67,9 +67,9 @@ class SuiteProbe(Struct, frozen=True):
     def words(self) -> list[str]:
         return [word.partition("::")[0] for word in self.settings.pytest_arguments]
 
-    def run(self, setup: Setup, environment: Environment) -> Observation:
+    def run(self, where: CellAndRuntime, environment: Environment) -> Observation:
         with lease() as scratch, tempfile.TemporaryFile() as output:
-            run = run_suite(setup.cell, setup.runtime, replace(self.settings, out=scratch), output)
+            run = run_suite(where.cell, where.runtime, replace(self.settings, out=scratch), output)
             said = _tail(output).strip()
         if run.status is ExitStatus.BAD_USAGE:
             return Observation(problem=f"pytest refuses its arguments: {said}", bad_usage=True)

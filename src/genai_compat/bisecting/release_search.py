@@ -22,7 +22,7 @@ class Bisection(Struct, frozen=True, kw_only=True):
     """Oldest first."""
     judged: dict[int, Judgement]
     """By position in `builds`."""
-    changes: list[Boundary]
+    boundaries: list[Boundary]
     symptom: Symptom
 
     def is_fix(self, change: Boundary) -> bool:
@@ -62,14 +62,14 @@ class ReleaseSearch:
 
         if scan:
             inner = [probe(position, last - position - 1) for position in range(1, last)]
-            changes = boundaries([judged[0].verdict, *inner, judged[last].verdict])
+            found = boundaries([judged[0].verdict, *inner, judged[last].verdict])
         else:
-            changes = [bisect(len(builds), judged[0].verdict, probe)]
+            found = [bisect(len(builds), judged[0].verdict, probe)]
         return Bisection(
             package=self._package,
             builds=builds,
             judged=dict(sorted(judged.items())),
-            changes=changes,
+            boundaries=found,
             symptom=self.symptom,
         )
 

@@ -162,7 +162,7 @@ def _git_status(search: ReleaseSearch, placer: Placer, clone: Path, old: Verdict
 
 
 def _git_lines(found: Bisection) -> list[str]:
-    change = found.changes[0]
+    change = found.boundaries[0]
     before, after = (found.builds[position] for position in change)
     tag = "COMMIT_OF_" if after.wheels else "" if found.package in OPENVINO_TRIO else "v"
     terms = "--term-old=broken --term-new=fixed " * found.is_fix(change)
