@@ -10,15 +10,17 @@ BASE = {"errors", "files", "ownership", "paths", "redaction", "telemetry", "vers
 # What each package may import besides itself and the base.
 HOST = {
     "results": set(),
+    "known": {"models", "results"},
     "matrix": set(),
     "environments": {"matrix", "results", "stages"},
     "running": {"environments", "matrix", "results"},
     "report": {"results"},
     "bisecting": {"environments", "matrix", "report", "results", "running", "stages"},
-    "check": {"bisecting", "environments", "matrix", "models", "results", "running", "stages"},
+    "check": {"bisecting", "environments", "known", "matrix", "models", "results", "running"}
+    | {"stages"},
     "latency": {"check", "environments", "matrix", "results", "running", "stages"},
     "cli": {"bisecting", "check", "environments", "latency", "matrix", "models", "report"}
-    | {"results", "running", "stages"},
+    | {"known", "results", "running", "stages"},
     "__main__": {"cli"},
     "__init__": set(),
     **{name: set() for name in sorted(BASE)},
@@ -29,7 +31,7 @@ CELL = {
     "stages": {"models", "results"},
     "compare": {"results", "stages"},
     "subjects": {"compare", "models", "results", "stages"},
-    "plugin": {"compare", "models", "results", "stages", "subjects"},
+    "plugin": {"compare", "known", "models", "results", "stages", "subjects"},
     "repro": {"plugin", "results", "stages"},
 }
 HEAVY = {"nncf", "optimum", "torch", "transformers"} | {

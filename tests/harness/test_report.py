@@ -92,9 +92,9 @@ def test_runtimes_have_their_own_grid(tmp_path):
 
 def test_a_known_issue_is_shown_with_its_reason_and_its_exporter(tmp_path):
     exporter = "4.53.3-optimum-intel-1.25.2-genai-2025.3.0.0"
-    explained = replace(KNOWN, reason="Only beams ban them.")
+    explained = replace(KNOWN, reason="Only beams ban them.", remedy="Use beams.")
     [[_, cause, *_, where]] = table(saved(tmp_path, result(exporter, explained)), "Known issues")
-    assert cause == "known mismatch: n-grams: Only beams ban them."
+    assert cause == "known mismatch: n-grams: Only beams ban them. Remedy: Use beams."
     assert where == "4.53.3/1.25.2/2025.3.0.0"
 
 

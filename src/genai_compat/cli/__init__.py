@@ -7,6 +7,12 @@ from genai_compat.cli.launch import Command, Pruning, launch
 COMMANDS = {
     "run": Command("run", "Run the suite in declared or ad hoc cells.", Pruning.OLDER),
     "check": Command("check", "Find out which versions work for your own model."),
+    "known": Command(
+        "known", "Show the known issues of some versions, and their remedies.", Pruning.NOTHING
+    ),
+    "record-answers": Command(
+        "record_answers", "Record the wrong answers of known issues.", Pruning.OLDER
+    ),
     "latency": Command("latency", "Time each token across backends and versions."),
     "list": Command("list_cells", "Show the declared cells.", Pruning.NOTHING),
     "lock": Command("lock", "Write or check the locks of the matrix.", Pruning.NOTHING),

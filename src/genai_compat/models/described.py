@@ -61,6 +61,21 @@ def describe(model: str, *, trust_remote_code: bool = False) -> Described:
     return _from_hub(model, (*_SMALL, ".py") if trust_remote_code else _SMALL)
 
 
+def read_config(model: str) -> dict[str, Any]:
+    """Only the config.json of a folder or a Hub model, which may be an export."""
+    folder = Path(model).expanduser()
+    if folder.exists() or not _HUB_ID.fullmatch(model):
+        return _config(folder if folder.is_file() else folder / "config.json")
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = Path(hf_hub_download(model, "config.json"))
+    except Exception as error:
+        raise _refusal(model, error) from None
+    return _config(path)
+
+
 def _from_folder(folder: Path) -> Described:
     exported = any(folder.glob("openvino*model.xml"))
     weights = [path for path in folder.iterdir() if path.suffix in (".safetensors", ".bin")]

@@ -10,10 +10,10 @@ import msgspec
 import pytest
 
 from genai_compat.errors import BadInput, ExitStatus
+from genai_compat.known.issues import CPU_FEATURES, Installation
+from genai_compat.known.judging import Excuses
 from genai_compat.paths import cache_folder
-from genai_compat.results import known_issues
 from genai_compat.results.format import Host
-from genai_compat.results.known_issues import CPU_FEATURES, Installation, KnownIssue
 from genai_compat.results.order import RunOrder
 from genai_compat.stages.artifacts import Artifacts
 from genai_compat.stages.failure import StageFailure
@@ -31,8 +31,7 @@ class RunContext:
     stages: Stages
     order: RunOrder | None
     installation: Installation
-    issues: list[KnownIssue]
-    """The known issues that apply in this installation."""
+    excuses: Excuses
 
     @property
     def versions(self) -> dict[str, str]:
@@ -83,8 +82,10 @@ def _context(config: pytest.Config, stages: Stages) -> RunContext:
         order = msgspec.json.decode(option.run_order.read_bytes(), type=RunOrder)
         _verify("cell", order.expected_packages, installation.packages)
         _verify("runtime", order.expected_runtime_packages, installation.runtime_packages)
-    issues = [] if option.no_known_issues else known_issues.load(option.known_issues)
-    return RunContext(stages, order, installation, known_issues.applicable(issues, installation))
+    excuses = (
+        Excuses() if option.no_known_issues else Excuses.read(option.known_issues, installation)
+    )
+    return RunContext(stages, order, installation, excuses)
 
 
 def _verify(what: str, expected: Mapping[str, str], found: Mapping[str, str]) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 
 import pytest
 
-from genai_compat.paths import MATRICES
+from genai_compat.known.issues import BUNDLED
+from genai_compat.known.recording import ONLY_EXACT
 from genai_compat.results.format import SUITES
 
 
@@ -31,7 +32,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--ov-config", default={}, type=_json_object, help="OpenVINO properties, as JSON")
     add("--runtime-python", default=sys.executable, help="the interpreter that runs GenAI")
     add("--genai-timeout", default=300, type=float, help="seconds after which a call has hung")
-    add("--known-issues", default=MATRICES / "known_issues.toml", type=Path, metavar="FILE")
+    add("--known-issues", default=BUNDLED, type=Path, metavar="FILE")
     add("--no-known-issues", action="store_true", help="let no known issue excuse a failure")
+    add(ONLY_EXACT, action="store_true", help="set by `genai-compat record-answers`")
     add("--ignore-caps", action="store_true", help="export beyond declared upper bounds")
     add("--run-order", type=Path, help="set by `genai-compat run`")

@@ -10,11 +10,11 @@ import pytest
 from genai_compat.compare import evidence
 from genai_compat.compare.evidence import Evidence
 from genai_compat.compare.mismatch import Mismatch
+from genai_compat.models.catalogue import recipe_traits
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.markers import recipe_of, suite_of
 from genai_compat.plugin.selection import was_ruled_out
 from genai_compat.redaction import redact
-from genai_compat.results import known_issues
 from genai_compat.results.format import FAILING, Outcome, Record, ReferenceSummary
 from genai_compat.stages.failure import StageFailure, names_machine_trouble
 
@@ -47,7 +47,7 @@ def pytest_runtest_makereport(
     if call.when == "call" or error is not None:
         record = _record(item, error, evidence.current())
         record.seconds = round(call.duration, 3)
-        record = known_issues.judged(record, item.config.stash[CONTEXT].issues)
+        record = item.config.stash[CONTEXT].excuses.judged(record)
         setattr(report, RECORD_ATTRIBUTE, msgspec.json.encode(record).decode())
         _align(report, record, error, rerun_command(item.config))
     return report
@@ -67,7 +67,7 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
         suite=suite_of(item),
         model=recipe.name if recipe else "",
         compared=found.compared,
-        traits=tuple(sorted(found.traits)),
+        traits=tuple(sorted(found.traits | recipe_traits(recipe))),
         reference=_summary(found.references),
         details=found.details,
     )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from genai_compat.known.recording import ONLY_EXACT
 from genai_compat.paths import MATRICES
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.selection import is_selected
@@ -25,6 +26,7 @@ _FILTERS = {
     "ignore_glob": "--ignore-glob",
     "lf": "--last-failed",
     "stepwise": "--stepwise",
+    "only_exact_issues": ONLY_EXACT,
 }
 _COLLECTION_SETTINGS = ("testpaths", "python_", "norecursedirs")
 _COLLECTED = pytest.StashKey[set[pytest.Item]]()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from genai_compat.models.catalogue import recipe_traits
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.markers import recipe_of, suite_of, unsupported_reason
 
@@ -47,6 +48,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 def is_selected(item: pytest.Item) -> bool:
     option, recipe = item.config.option, recipe_of(item)
+    excuses = item.config.stash[CONTEXT].excuses
+    if option.only_exact_issues and not excuses.may_need_answer(item.nodeid, recipe_traits(recipe)):
+        return False
     downloads = recipe and not recipe.is_tiny
     in_suite = not option.suite or suite_of(item) in option.suite
     return in_suite and not (option.quick and downloads)

@@ -71,7 +71,8 @@ def description_of(test: Record) -> str:
     if found := test.difference:
         what = f"expected {found.expected!r}, got {found.actual!r} at position {found.position}"
     parts = [kind_of(test), test.known_issue, test.reason or what]
-    return clipped(": ".join(filter(None, parts)), _LONGEST_DESCRIPTION)
+    remedy = f" Remedy: {clipped(test.remedy, _LONGEST_DESCRIPTION)}" if test.remedy else ""
+    return clipped(": ".join(filter(None, parts)), _LONGEST_DESCRIPTION) + remedy
 
 
 def function_of(test_id: str) -> str:

@@ -75,6 +75,7 @@ def _finding(test: Record) -> bytes:
             "message": clipped(test.message, _LONGEST_MESSAGE),
             "known_issue": test.known_issue,
             "reason": clipped(test.reason, _LONGEST_MESSAGE),
+            "remedy": clipped(test.remedy, _LONGEST_MESSAGE),
             "difference": test.difference,
             "details": test.details,
         }

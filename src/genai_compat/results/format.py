@@ -65,8 +65,8 @@ class WrongAnswer(Struct, frozen=True, kw_only=True):
     """Where the outputs part. None where they part only in their scores or values."""
     output: str
     """All that GenAI answered: its token ids, its text or its values."""
-    scores: tuple[float, ...] = ()
-    """Its scores, which vary in their last digits from one CPU to another."""
+    scores: tuple[float | None, ...] = ()
+    """Its scores, whose last digits vary between CPUs. JSON has null for NaN and infinity."""
 
 
 class ReferenceSummary(Struct, frozen=True, kw_only=True):
@@ -101,6 +101,8 @@ class Record(Struct, kw_only=True):
     known_issue: str | None = None
     reason: str = ""
     """What that known issue gives as the cause, with its link."""
+    remedy: str = ""
+    """What that known issue says to do."""
     details: dict[str, str | float | bool] = {}
 
 

@@ -1,20 +1,28 @@
 import json
+import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from genai_compat.errors import BadInput
+from genai_compat.known.issues import Installation, KnownIssue, applicable, load
+from genai_compat.known.judging import Excuses
+from genai_compat.known.patterns import matches_id
 from genai_compat.paths import MATRICES
 from genai_compat.results.format import (
     FORMAT,
     SUITES,
+    Fault,
     Host,
     Outcome,
     Record,
     Result,
     Selection,
     Stage,
+    WrongAnswer,
 )
-from genai_compat.results.known_issues import Installation, KnownIssue, applicable, judged, load
 from genai_compat.results.verdict import blocking_issues, exit_status
 
 FIELDS = {
@@ -32,13 +40,42 @@ INSTALLATION = Installation(
     "GPU.1",
 )
 
+OLD_FILE = r"""
+[[issue]]
+name = "ngrams"
+tests = ["tests/a.py::test_x[*]"]
+runtime = ["openvino-genai>=2025.0"]
+outcome = "mismatch"
+message = 'actual:.*\((83|2767)\)'
+reason = "Only beams."
+link = "https://example.org/1"
+
+[[issue]]
+name = "crashes"
+tests = ["tests/*"]
+except = ["*/test_graph.py::*"]
+exporter = ["transformers>=5"]
+platform = "linux"
+device = "GPU"
+cpu_feature = "avx2"
+outcome = "crash"
+stage = "load"
+message = "died of SIGSEGV"
+reason = "A null pointer."
+"""
+
 
 def issue(**changes):
     return KnownIssue(**FIELDS | changes)
 
 
+def judged(record, issues):
+    return Excuses(issues).judged(record)
+
+
 def toml(**changes):
-    lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in (FIELDS | changes).items())
+    fields = {key: value for key, value in (FIELDS | changes).items() if value is not None}
+    lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}" for k, v in fields.items())
     return "\n".join(["[[issue]]", *lines, ""])
 
 
@@ -132,6 +169,13 @@ def test_files_as_editors_save_them(tmp_path, content):
         (toml(exporter=["transformers=5"]), "issue 'port'"),
         (toml(runtime=["openvino<2026; os_name=='nt'"]), "only a name and a range"),
         (toml(cpu_feature="AVX512"), "Did you mean 'avx512f'"),
+        (toml(message="(.*)*" * 12 + "(.*)*(.*)*\\b\\B"), "Remove nested repeats"),
+        (toml(message="a{99999999999}"), "issue 'port'"),
+        (toml(message=None), "`message` is required"),
+        (toml(tests=None), "chooses no test"),
+        (toml(traits=["sliding_window"]), "Did you mean 'sliding-window'"),
+        (toml(traits=["mistral"]), "goes in `models`"),
+        (toml(models=["mistrel"]), "Did you mean 'mistral'"),
         (toml() * 2, "two issues have this name"),
         ("[[issue]\n", "line 1"),
     ],
@@ -141,6 +185,57 @@ def test_a_bad_file_is_named(tmp_path, content, message):
     with pytest.raises(BadInput, match=message) as refusal:
         load(tmp_path / "a.toml")
     assert "a.toml" in str(refusal.value)
+
+
+def test_the_remedy_goes_with_the_record():
+    assert judged(record(), [issue(remedy="Upgrade.")]).remedy == "Upgrade."
+
+
+@pytest.mark.parametrize(
+    ("traits", "outcome"),
+    [
+        (("model:gemma3_text", "paged", "sliding-window", "lora"), "known"),
+        (("model:gemma3_text", "stateful", "sliding-window"), "error"),
+        (("model:gemma2", "paged", "sliding-window"), "error"),
+        ((), "error"),
+    ],
+)
+def test_an_entry_chooses_by_traits(traits, outcome):
+    entry = issue(tests=[], models=["mistral", "gemma3-text"], traits=["sliding-window", "paged"])
+    assert judged(record(traits=traits), [entry]).outcome == outcome
+
+
+def test_a_model_type_that_has_no_recipe_is_accepted(tmp_path):
+    types = ["ministral", "qwen9", "qwen3_vl_moe", "glm4v", "my_own"]
+    (tmp_path / "a.toml").write_text(toml(models=types), encoding="utf-8")
+    assert load(tmp_path / "a.toml")[0].models == types
+
+
+def test_a_pattern_that_would_hang_excuses_nothing_and_is_named():
+    found = judged(record(message="a" * 60 + "!"), [issue(message="(a+)+$")])
+    assert found.outcome == "error"
+    assert "port excuses nothing" in found.message
+
+
+def test_many_stars_do_not_hang():
+    assert not issue(tests=["*a" * 40 + "*b*"]).names("a" * 200)
+
+
+@given(st.text("ab*[", max_size=6), st.text("ab[", max_size=6))
+def test_only_the_star_is_special(pattern, test_id):
+    expected = re.fullmatch(".*".join(map(re.escape, pattern.split("*"))), test_id)
+    assert matches_id(pattern, test_id) == bool(expected)
+
+
+def test_a_file_of_release_0_1_keeps_its_meaning(tmp_path):
+    (tmp_path / "old.toml").write_text(OLD_FILE)
+    excuses = Excuses.read(tmp_path / "old.toml", INSTALLATION)
+    answer = WrongAnswer(fault=Fault.RUNTIME, output="[83]")
+    wrong = record("mismatch", stage=None, answer=answer, message="actual:    'x' (83)")
+    assert excuses.judged(wrong).reason == "Only beams. https://example.org/1"
+    assert excuses.judged(replace(wrong, message="actual:    'x' (84)")).outcome == "mismatch"
+    assert excuses.judged(record("crash", message="It died of SIGSEGV")).known_issue == "crashes"
+    assert excuses.judged(record("pass")).outcome == "fixed"
 
 
 def test_the_committed_file_loads():

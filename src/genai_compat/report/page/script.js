@@ -39,6 +39,7 @@ function testEntry(run, { test, finding }, open) {
     ...(finding.difference ? differenceFacts(finding.difference) : []),
     ["Known issue", finding.known_issue],
     ["Cause", finding.reason],
+    ["Remedy", finding.remedy],
     ["Message", finding.message],
     ...Object.entries(finding.details ?? {}),
     ["Rerun", run.rerun && command],

@@ -1,0 +1,1 @@
+"""Known issues: upstream faults with their causes, their ranges and their exact wrong answers."""
