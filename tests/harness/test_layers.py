@@ -6,7 +6,7 @@ import pytest
 
 from genai_compat.paths import PACKAGE
 
-BASE = {"errors", "files", "ownership", "paths", "redaction", "telemetry", "versions"}
+BASE = {"errors", "files", "orphans", "ownership", "paths", "redaction", "telemetry", "versions"}
 # What each package may import besides itself and the base.
 HOST = {
     "results": set(),

@@ -3,23 +3,14 @@
 They have one list of extra arguments, so here what `run` does not know goes to pytest.
 """
 
-import os
 import sys
-import threading
-
-import psutil
 
 from genai_compat.cli import COMMANDS
 from genai_compat.cli.launch import launch
 from genai_compat.errors import ExitStatus
-
-
-def _end_with(starter: psutil.Process) -> None:
-    """Neither nox nor tox ends its children when it is killed."""
-    starter.wait()
-    os._exit(ExitStatus.COULD_NOT_TEST)
-
+from genai_compat.orphans import exit_with_parent
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with, args=[psutil.Process(os.getppid())], daemon=True).start()
+    # Neither nox nor tox ends its children when it is killed.
+    exit_with_parent(ExitStatus.COULD_NOT_TEST)
     launch(COMMANDS, ["run", *sys.argv[1:]], ignore_unknown_options=True)

@@ -1,7 +1,6 @@
 """Starting processes that never outlive this one."""
 
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import IO
 
 from genai_compat.errors import CouldNotTest
+from genai_compat.orphans import reaped
 
 Command = Sequence[str | Path]
 Output = IO[bytes] | IO[str] | int | None
 
-_REAPER = Path(__file__).with_name("reaper.py")
 _INTERRUPT_GRACE_SECONDS = 5
 
 
@@ -29,15 +28,7 @@ def run(
         child = subprocess.Popen(command, env=variables, cwd=cwd, stdout=stdout, stderr=stderr)
     except OSError as error:
         raise CouldNotTest(f"Cannot start {command[0]}: {error.strerror}.") from None
-    # In a session of its own, the reaper survives a signal to the whole process group.
-    reaper = subprocess.Popen(
-        [sys.executable, "-P", _REAPER, str(child.pid)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.DEVNULL,
-        start_new_session=True,
-    )
-    # Leaving the block closes the reaper's input and waits until it has ended what is left.
-    with child, reaper:
+    with child, reaped(child.pid):
         try:
             return child.wait()
         except KeyboardInterrupt:
