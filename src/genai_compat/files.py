@@ -18,6 +18,11 @@ from genai_compat.errors import BadInput, suggestion
 T = TypeVar("T")
 
 MAX_INPUT_BYTES = 64 * 2**20
+# The memory that tomllib takes for a.b.c grows with the square of the number of parts.
+_LONG_DOTTED_KEY = re.compile(
+    r"""(?:^|[{,])[ \t[]*+(?:(?:[\w-]++|"[^"\n]*+"|'[^'\n]*+')[ \t]*+\.[ \t]*+){1000}""",
+    re.MULTILINE,
+)
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -49,13 +54,16 @@ def read_text(path: Path, limit: int = MAX_INPUT_BYTES) -> str:
 
 
 def read_toml(path: Path, shape: type[T]) -> T:
+    text, too_deep = read_text(path), BadInput(f"{path} nests its lists or tables too deeply.")
+    if _LONG_DOTTED_KEY.search(text):
+        raise too_deep
     try:
         # A bare 5.10 stays the text "5.10": as a float it would be 5.1.
-        table = tomllib.loads(read_text(path), parse_float=str)
+        table = tomllib.loads(text, parse_float=str)
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{path} is not valid TOML: {error}.") from None
     except RecursionError:
-        raise BadInput(f"{path} nests its lists or tables too deeply.") from None
+        raise too_deep from None
     return validated(table, shape, path)
 
 

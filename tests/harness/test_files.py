@@ -42,8 +42,12 @@ def test_an_endless_file_is_refused(tmp_path):
         read_text(tmp_path / "pipe")
 
 
-@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ("{a = ", "}")])
-def test_deeply_nested_toml_is_refused(tmp_path, opening, closing):
-    (tmp_path / "file.toml").write_text(f"a = {opening * 5000}1{closing * 5000}")
+@pytest.mark.parametrize(
+    "text",
+    [f"a = {'[' * 5000}{']' * 5000}", f"a = {'{a = ' * 5000}1{'}' * 5000}", "a." * 5000 + "a = 1"],
+    ids=["lists", "tables", "dotted key"],
+)
+def test_deeply_nested_toml_is_refused(tmp_path, text):
+    (tmp_path / "file.toml").write_text(text)
     with pytest.raises(BadInput, match="too deeply"):
         read_toml(tmp_path / "file.toml", dict)
