@@ -13,7 +13,6 @@ from pathlib import Path
 
 from rich.console import Console
 
-from genai_compat.check.question import Question
 from genai_compat.cli.options import CellOptions
 from genai_compat.environments.leases import lease
 from genai_compat.latency.contenders import Workload, contenders
@@ -43,8 +42,8 @@ def main() -> None:
     with lease() as scratch, ExitStack() as children:
         field = []
         for name, count in LAYERS.items():
-            question = Question(model=describe(str(with_layers(count, scratch))))
-            workload = Workload(question=question, backends=["genai"], search="greedy", tokens=16)
+            model = describe(str(with_layers(count, scratch)))
+            workload = Workload(model=model, backends=["genai"], search="greedy", tokens=16)
             (contender,) = contenders(target, workload, scratch, children)
             field.append(replace(contender, versions=name))
         Console(width=100).print(table(compete(field, REPEATS)))

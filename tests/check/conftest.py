@@ -36,7 +36,7 @@ def _recipe(option):
     model = describe(option.model, **trust)
     recipe = Recipe(
         Path(model.name).name,
-        model.kind,
+        model.pipeline,
         model.checkpoint,
         weight_format=option.weight_format,
         **trust,
@@ -58,7 +58,7 @@ def pytest_collection_modifyitems(config, items):
     def applies(item):
         kinds = {"llm", "vlm", "whisper"}.intersection(item.fixturenames)
         return (
-            kinds <= {recipe.kind}
+            kinds <= {recipe.pipeline}
             and (not kinds or bool(item.get_closest_marker("unreferenced")) == is_unreferenced)
             and (recipe.weight_format == "fp32" or not item.get_closest_marker("exact"))
         )

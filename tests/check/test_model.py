@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from genai_compat.compare import assert_close, assert_same_text, assert_same_tokens, note
+from genai_compat.compare import assert_close, assert_same_text, assert_same_tokens
 from genai_compat.compare.wwb import THRESHOLDS, WORD_ERROR_RATES, assert_within, word_error_rate
 from genai_compat.samples.audio import SCRIPTS, clip
 from genai_compat.samples.pictures import flat_picture, picture
@@ -22,13 +22,6 @@ def speech(whisper):
     config = json.loads((whisper.export / "generation_config.json").read_bytes())
     task = {"task": "transcribe"} if config.get("is_multilingual") else {}
     return [SpeechRequest(clip(name), max_new_tokens=32, **task) for name in SCRIPTS]
-
-
-def test_export(recipe, stages):
-    note(
-        export=str(stages.artifacts.export(recipe)),
-        checkpoint=str(stages.artifacts.checkpoint(recipe)),
-    )
 
 
 @pytest.mark.exact

@@ -13,6 +13,8 @@ BEAMS = "tests/llm/test_beams.py::test_beams[llama-stateful]"
 CHAT = "tests/llm/test_chat.py::test_three_turns[llama-stateful]"
 IMAGE = "tests/vlm/test_images.py::test_one_image[llava-paged]"
 SPEECH = "tests/whisper/test_transcription.py::test_short[whisper-random]"
+FAST = "tests/llm/test_backends.py::test_"
+EMBEDDINGS = "tests/wwb/test_retrieval.py::test_embeddings[minilm-MEAN]"
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,14 @@ class Fault:
     test: str
     located: str | None = None
     """Where the mismatch must say that the fault lies."""
+    says: str = ""
+    """What its message must hold."""
     recipe: Callable | None = None
     """Changes what is exported, while the reference keeps the original."""
     export: Callable | None = None
     """Damages a copy of the exported folder."""
+    backend: Callable | None = None
+    """Changes how GenAI's pipeline is made."""
     request: Callable | None = None
     """Changes, in place, what GenAI is asked."""
     answer: Callable | None = None
@@ -105,6 +111,27 @@ def later(segments):
     return [segment | {"start": segment["start"] + 0.02} for segment in segments]
 
 
+def without(*names):
+    """A runtime that takes these properties and options, and does nothing with them."""
+
+    def backend(sound):
+        properties = {name: value for name, value in sound.properties.items() if name not in names}
+        scheduler = properties.get("scheduler_config", {})
+        if scheduler.keys() & set(names):
+            properties["scheduler_config"] = scheduler | dict.fromkeys(names, False)
+        return replace(sound, properties=properties)
+
+    def request(arguments):
+        for name in names:
+            arguments.get("options", {}).pop(name, None)
+
+    return {"backend": backend, "request": request}
+
+
+def other_pooling(backend):
+    return replace(backend, properties=backend.properties | {"pooling": "CLS"})
+
+
 def ignoring(option, test):
     return Fault(f"ignored-{option.replace('_', '-')}", f"tests/{test}", request=ignored(option))
 
@@ -183,6 +210,58 @@ FAULTS = [
         "swapped-images",
         "tests/vlm/test_images.py::test_two_images_in_order[llava-paged]",
         request=on_images(lambda images: images[::-1]),
+    ),
+    Fault(
+        "ignored-prefix-caching", FAST + "prefix_caching[llama]", **without("enable_prefix_caching")
+    ),
+    Fault(
+        "ignored-prompt-lookup",
+        FAST + "prompt_lookup[llama]",
+        **without("prompt_lookup", "num_assistant_tokens", "max_ngram_size"),
+    ),
+    *(
+        Fault(
+            f"ignored-{draft}",
+            FAST + f"speculative_decoding[llama-{draft}]",
+            **without("draft_model", "num_assistant_tokens"),
+        )
+        for draft in ("good-draft", "poor-draft")
+    ),
+    Fault(
+        "ignored-adapter",
+        FAST + "lora_adapter_equals_merged_weights[llama-paged]",
+        **without("adapter"),
+    ),
+    Fault(
+        "ignored-tools",
+        "tests/llm/test_chat.py::test_tools_and_their_results[llama-paged]",
+        "runtime",
+        request=lambda request: request.update(tools=[]),
+    ),
+    Fault("wrong-pooling", EMBEDDINGS, "runtime", backend=other_pooling),
+    Fault(
+        "perturbed-embedder", EMBEDDINGS, "export", export=scaled("openvino_model", "query", 1.01)
+    ),
+    Fault(
+        "perturbed-reranker",
+        "tests/wwb/test_retrieval.py::test_reranking[minilm-reranker]",
+        "export",
+        export=scaled("openvino_model", "query", 1.01),
+    ),
+    # Scaling every logit leaves their order, and so every token, as it was.
+    Fault(
+        "moved-scores",
+        GREEDY,
+        "export",
+        "The score",
+        export=scaled("openvino_model", "lm_head", 1.01),
+    ),
+    Fault(
+        "moved-vision-scores",
+        IMAGE,
+        "export",
+        "The score",
+        export=scaled("openvino_language_model", "lm_head", 1.01),
     ),
     Fault("lost-last-token", GREEDY, "runtime", answer=changed("tokens", lambda ids: ids[:-1])),
     Fault("empty-answer", GREEDY, "runtime", answer=changed("tokens", lambda _: [])),

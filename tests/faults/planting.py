@@ -2,14 +2,16 @@
 
 import copy
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from catalogue import FAULTS
 
 from genai_compat.paths import cache_folder
+from genai_compat.pipelines import folders
 from genai_compat.stages import fingerprints
-from genai_compat.stages.artifacts import Artifacts
+from genai_compat.stages.calls import call
 from genai_compat.stages.runtime import RuntimeStage
 from genai_compat.stages.store import Store
 
@@ -20,23 +22,29 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     (fault,) = (fault for fault in FAULTS if fault.name == config.option.fault)
-    sound_export, sound_run = Artifacts.export, RuntimeStage.run
+    sound_export, sound_run = folders.export_of, RuntimeStage.run
 
-    def export(artifacts, recipe):
-        folder = sound_export(artifacts, fault.recipe(recipe) if fault.recipe else recipe)
-        return damaged(folder, fault) if fault.export else folder
+    def export_of(recipe, artifacts):
+        export = sound_export(fault.recipe(recipe) if fault.recipe else recipe, artifacts)
+        return (
+            replace(export, fetch=lambda: damaged(export.fetch(), fault))
+            if fault.export
+            else export
+        )
 
-    def run(runtime, kind, folder, backend, function, /, **request):
-        if fault.request and not function.endswith("spell"):
-            request = copy.deepcopy(request)
+    def run(runtime, load, folder, backend, function, /, *positional, **named):
+        _, *arguments = call(function, None, *positional, **named).arguments.items()
+        request, is_spared = copy.deepcopy(dict(arguments)), function.__name__ == "spell"
+        if fault.request and not is_spared:
             fault.request(request)
-        answer = sound_run(runtime, kind, folder, backend, function, **request)
-        if fault.answer and not function.endswith("spell"):
+        backend = fault.backend(backend) if fault.backend else backend
+        answer = sound_run(runtime, load, folder, backend, function, **request)
+        if fault.answer and not is_spared:
             fault.answer(answer)
         return answer
 
     patches = pytest.MonkeyPatch()
-    patches.setattr(Artifacts, "export", export)
+    patches.setattr(folders, "export_of", export_of)
     patches.setattr(RuntimeStage, "run", run)
 
 

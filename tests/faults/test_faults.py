@@ -33,3 +33,4 @@ def test_fault_is_caught(run_suite, fault):
     status, (record,) = run_suite("-p", "planting", f"--fault={fault.name}", fault.test)
     assert (status, record.outcome) == (1, Outcome.MISMATCH), record.message
     assert fault.located in (None, record.fault)
+    assert fault.says in record.message

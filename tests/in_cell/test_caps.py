@@ -4,6 +4,7 @@ import pytest
 
 from genai_compat.models.tiny_llms import ARCHITECTURES
 from genai_compat.models.tiny_vlms import VLMS
+from genai_compat.pipelines.folders import export_of
 from genai_compat.stages.failure import StageFailure
 from genai_compat.stages.workers import installed
 
@@ -19,5 +20,5 @@ CAPPED = [
 @pytest.mark.parametrize(("capped", "limit"), CAPPED)
 def test_the_reason_is_in_the_exporters_own_words(stages, capped, limit):
     with pytest.raises(StageFailure) as refusal:
-        stages.artifacts.export(capped)
+        export_of(capped, stages.artifacts).fetch()
     assert limit.reason.partition(": ")[2] in str(refusal.value)

@@ -19,6 +19,13 @@ def test_repetition_penalty(llm, penalty):
     assert_same_tokens(llm.reference(request), llm.genai(request))
 
 
+@pytest.mark.requires("openvino-genai>=2026.2", reason="earlier scores include the penalty")
+def test_scores_leave_out_the_penalty(llm):
+    request = PLAIN.but(repetition_penalty=1.8, logprobs=1)
+    assert_differs(llm.reference(PLAIN), llm.reference(request))
+    assert_same_tokens(llm.reference(request), llm.genai(request))
+
+
 def test_no_repeat_ngram_without_beams(llm):
     repetitive = PLAIN.but(repetition_penalty=0.6)
     request = repetitive.but(no_repeat_ngram_size=2)

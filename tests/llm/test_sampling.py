@@ -17,7 +17,7 @@ DRAWS = 200
 
 
 def probabilities(llm, temperature=1.0):
-    logits = np.array(llm.reference_logits(PROMPT)) / temperature
+    logits = llm.reference_logits(PROMPT).astype(float) / temperature
     weights = np.exp(logits - logits.max())
     return weights / weights.sum()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from genai_compat.compare.timings import probe_problems
+from genai_compat.compare.timings import stopwatch_problems
 from genai_compat.models.tiny_vlms import LLAVA
 
 
@@ -9,4 +9,4 @@ from genai_compat.models.tiny_vlms import LLAVA
 @pytest.mark.parametrize("library", ["pytorch", "optimum"])
 @pytest.mark.parametrize("search", ["greedy", "sampling", "beams"])
 def test_probe(vlm, library, search):
-    assert probe_problems(vlm.examine_probe(library, search)) == []
+    assert stopwatch_problems(vlm.examine_stopwatch(library, search)) == []

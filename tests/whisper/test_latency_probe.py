@@ -1,6 +1,6 @@
 import pytest
 
-from genai_compat.compare.timings import probe_problems
+from genai_compat.compare.timings import stopwatch_problems
 from genai_compat.models.tiny_whisper import WHISPER_RANDOM
 
 
@@ -9,4 +9,4 @@ from genai_compat.models.tiny_whisper import WHISPER_RANDOM
 @pytest.mark.parametrize("library", ["pytorch", "optimum"])
 @pytest.mark.parametrize("search", ["greedy", "sampling", "beams"])
 def test_probe(whisper, library, search):
-    assert probe_problems(whisper.examine_probe(library, search)) == []
+    assert stopwatch_problems(whisper.examine_stopwatch(library, search)) == []

@@ -26,7 +26,6 @@ def test_embeddings(encoder, pooling):
 @pytest.mark.models(MINILM_RERANKER)
 def test_reranking(encoder):
     relevance = encoder.reference_relevance(QUESTIONS[0], PASSAGES)
-    order, scores = zip(*encoder.genai_ranking(QUESTIONS[0], PASSAGES), strict=True)
-    expected = sorted(range(len(PASSAGES)), key=lambda index: -relevance[index])
-    assert_equal(expected, order, Fault.UNDETERMINED)
-    assert_close([relevance[index] for index in order], scores, TOLERANCE)
+    assert_close(relevance, encoder.genai_relevance(QUESTIONS[0], PASSAGES), TOLERANCE)
+    order = [index for index, _ in encoder.genai_ranking(QUESTIONS[0], PASSAGES)]
+    assert_equal(sorted(order, key=lambda index: -relevance[index]), order, Fault.RUNTIME)

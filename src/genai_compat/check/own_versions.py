@@ -8,8 +8,10 @@ from genai_compat.bisecting.snapshots import read_snapshot
 from genai_compat.errors import BadInput
 from genai_compat.matrix.cells import Matrix
 from genai_compat.results.format import Stage
+from genai_compat.stages.calls import call
 from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure
+from genai_compat.stages.workers import installed
 
 _TIMEOUT = 60
 
@@ -22,7 +24,7 @@ def own_versions(env: Path, matrix: Matrix) -> dict[str, str]:
         return _public(read_snapshot(str(env), matrix, matrix.default.spec.python).versions)
     with closing(Child(str(env.absolute()), {"PYTHONDONTWRITEBYTECODE": "1"})) as child:
         try:
-            found = child.call(Stage.INSTALL, _TIMEOUT, "installed.versions")
+            found = child.make(call(installed.versions), Stage.INSTALL, _TIMEOUT)
         except StageFailure as failure:
             raise BadInput(
                 f"--env: {env} does not run as Python 3.10 or later: {failure}"

@@ -12,10 +12,11 @@ from genai_compat.errors import CouldNotTest
 from genai_compat.matrix.cells import Cell
 from genai_compat.matrix.spec import Spec
 from genai_compat.models.described import Described, UnsupportedModel
-from genai_compat.models.recipe import Kind
 from genai_compat.paths import cache_folder
 from genai_compat.results.format import Stage
+from genai_compat.stages.calls import call
 from genai_compat.stages.failure import StageFailure
+from genai_compat.stages.workers import genai_adapter, optimum_support
 
 _TIMEOUT = 300
 _GIB = 2**30
@@ -40,13 +41,13 @@ def require_room(model: Described) -> None:
 
 def require_pipeline(model: Described, runtime: Spec) -> None:
     """GenAI has code of its own for each vision model, and refuses any other type by name."""
-    if model.kind is not Kind.VLM:
+    if model.pipeline != "vlm":
         return
     environment = build(runtime)
     with lease() as folder, closing(child_in(environment)) as child:
         shutil.copy(model.config_file, folder / "config.json")
         try:
-            child.call(Stage.LOAD, _TIMEOUT, "genai_adapter.read_vision_config", folder=str(folder))
+            child.make(call(genai_adapter.read_vision_config, str(folder)), Stage.LOAD, _TIMEOUT)
         except StageFailure as failure:
             if "Unsupported" in str(failure) and model.model_type in str(failure):
                 version = environment.packages["openvino-genai"]
@@ -61,13 +62,11 @@ def _last_line(failure: StageFailure) -> str:
 
 
 def export_refusal(model: Described, cell: Cell, *, trust_remote_code: bool) -> str:
-    arguments = {
-        "model_type": model.model_type,
-        "trust_remote_code": trust_remote_code,
-        "ignore_caps": cell.spec.ignore_caps,
-    }
+    question = call(
+        optimum_support.refusal, model.model_type, trust_remote_code, cell.spec.ignore_caps
+    )
     with closing(child_in(build(cell.spec))) as child:
         try:
-            return str(child.call(Stage.EXPORT, _TIMEOUT, "optimum_support.refusal", **arguments))
+            return child.make(question, Stage.EXPORT, _TIMEOUT)
         except StageFailure as failure:
             return f"optimum-intel does not import: {_last_line(failure)}"

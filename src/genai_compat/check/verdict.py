@@ -10,6 +10,7 @@ from genai_compat.check.question import Question
 from genai_compat.errors import ExitStatus
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, openvino_pins
 from genai_compat.models.recipe import Recipe
+from genai_compat.pipelines.folders import export_arguments
 from genai_compat.results.format import AGREEING, FAILING
 from genai_compat.results.messages import gist
 from genai_compat.running.suite import Execution
@@ -134,9 +135,11 @@ def _pip(packages: dict[str, str], names: Sequence[str]) -> str:
 
 def _export_command(question: Question) -> str:
     model = question.model
-    recipe = Recipe(model.name, model.kind, model.checkpoint, weight_format=question.weight_format)
+    recipe = Recipe(
+        model.name, model.pipeline, model.checkpoint, weight_format=question.weight_format
+    )
     trust = ["--trust-remote-code"] * question.trust_remote_code
-    options = ["--model", model.name, *recipe.export_arguments, *trust]
+    options = ["--model", model.name, *export_arguments(recipe), *trust]
     return shlex.join(
         ["optimum-cli", "export", "openvino", *options, f"{Path(model.name).name}-ov"]
     )

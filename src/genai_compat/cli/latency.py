@@ -9,7 +9,6 @@ import msgspec
 from rich.console import Console
 from typer import Argument, Option
 
-from genai_compat.check.question import Question
 from genai_compat.cli.options import CellOptions
 from genai_compat.environments.leases import lease
 from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
@@ -53,7 +52,8 @@ def command(
     if described.is_exported:
         raise BadInput(f"{model} is an export. Name its checkpoint, which each cell exports anew.")
     workload = Workload(
-        question=Question(model=described, trust_remote_code=trust_remote_code),
+        model=described,
+        trust_remote_code=trust_remote_code,
         backends=backends or list(Library),
         search=search,
         tokens=tokens,

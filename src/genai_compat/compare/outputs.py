@@ -38,10 +38,17 @@ class Row(Struct, frozen=True):
     tokens: list[int] = []
     prompt_tokens: list[int] = []
     score: float | None = None
+    """The sum of the tokens' log-probabilities. A beam's is divided by its length penalty."""
+    score_rounding: float = 0.0
+    """How much of that a sum in f32 may lose. It grows with the size of the vocabulary."""
+    is_beam: bool = False
     steps: list[Step] = []
     end_tokens: list[int] = []
     segments: list[Segment] = []
     chunks: list[str] = []
+    """What a streamer received."""
+    passes: int | None = None
+    """How often GenAI's model ran. A fast path gives several tokens in one pass."""
 
     @property
     def reached_limit(self) -> bool:
@@ -68,4 +75,5 @@ class Output:
 
     @property
     def texts(self) -> list[str]:
+        """The text of each row."""
         return [row.text for row in self.rows]

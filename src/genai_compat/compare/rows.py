@@ -1,7 +1,7 @@
 """The checks that come before any two rows are compared."""
 
 from genai_compat.compare import evidence
-from genai_compat.compare.mismatch import Mismatch
+from genai_compat.compare.mismatch import rows_mismatch
 from genai_compat.compare.outputs import Output, Reference
 from genai_compat.results.format import Fault, Stage
 from genai_compat.stages.failure import StageFailure
@@ -18,4 +18,4 @@ def begin_comparison(reference: Reference, output: Output) -> None:
     evidence.current().compared |= any(row.text for row in reference)
     if len(output.rows) != len(reference):
         summary = f"GenAI returned {len(output.rows)} sequences, not {len(reference)}"
-        raise Mismatch(summary, Fault.RUNTIME)
+        raise rows_mismatch(summary, reference, output, "text", fault=Fault.RUNTIME)

@@ -1,9 +1,10 @@
 """Comparing text, where GenAI gives no token ids and so cannot be resumed after a tie."""
 
 from genai_compat.compare import evidence
-from genai_compat.compare.mismatch import END, Mismatch, locate
+from genai_compat.compare.mismatch import END, rows_mismatch
 from genai_compat.compare.outputs import Output, Reference, Rival, Row
 from genai_compat.compare.rows import begin_comparison, no_evidence
+from genai_compat.compare.scores import compare_scores
 from genai_compat.compare.tokens import first_difference
 from genai_compat.results.format import Difference
 
@@ -11,9 +12,10 @@ _SHOWN = 24
 
 
 def assert_same_text(reference: Reference, output: Output) -> None:
+    """Every row has the reference's text and, where both sides give one, its score."""
     begin_comparison(reference, output)
     total = sum(len(row.tokens) for row in reference)
-    unseen = 0
+    unseen, tied = 0, []
     for index, (expected, actual) in enumerate(zip(reference, output.texts, strict=True)):
         character = first_difference(expected.text, actual)
         if character is None:
@@ -30,13 +32,16 @@ def assert_same_text(reference: Reference, output: Output) -> None:
                 margin=rival.gap if rival else None,
             )
             summary = f"Row {index} differs at token {position} of {len(expected.tokens)}"
-            raise Mismatch(summary, locate(reference, output), difference, output=output.texts)
+            raise rows_mismatch(summary, reference, output, "text", difference)
+        tied.append(index)
         evidence.current().ties.append(f"row {index}, token {position}: gap {rival.gap:.2g}")
         unseen += len(expected.tokens) - position
         if output.is_conversation:
             # Later turns follow another history.
             unseen += sum(len(row.tokens) for row in reference[index + 1 :])
+            tied += range(index + 1, len(reference))
             break
+    compare_scores(reference, output, tied)
     if unseen:
         evidence.note(tokens_compared=total - unseen, tokens=total)
     if 2 * unseen > total:

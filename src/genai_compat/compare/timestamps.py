@@ -1,6 +1,6 @@
 """Comparing Whisper's timed segments."""
 
-from genai_compat.compare.mismatch import END, Mismatch, locate
+from genai_compat.compare.mismatch import END, rows_mismatch
 from genai_compat.compare.outputs import Output, Reference
 from genai_compat.compare.rows import begin_comparison, no_evidence
 from genai_compat.compare.tokens import first_difference
@@ -8,6 +8,7 @@ from genai_compat.results.format import Difference
 
 
 def assert_same_segments(reference: Reference, output: Output) -> None:
+    """Every segment has the reference's start, end and text."""
     if not any(row.segments for row in reference):
         raise no_evidence("the reference has no segments.")
     begin_comparison(reference, output)
@@ -23,4 +24,4 @@ def assert_same_segments(reference: Reference, output: Output) -> None:
                 actual=[*actual, END][position],
             )
             summary = f"Segment {position} of {len(expected)} differs"
-            raise Mismatch(summary, locate(reference, output), difference)
+            raise rows_mismatch(summary, reference, output, "segments", difference)

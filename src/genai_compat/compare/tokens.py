@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from genai_compat.compare import evidence
-from genai_compat.compare.margins import scores_agree
-from genai_compat.compare.mismatch import END, Mismatch, locate
+from genai_compat.compare.mismatch import END, Mismatch, rows_mismatch
 from genai_compat.compare.outputs import Output, Reference, Row
 from genai_compat.compare.rows import begin_comparison
+from genai_compat.compare.scores import compare_scores
 from genai_compat.results.format import Difference, Fault
 
 
@@ -17,17 +17,20 @@ def first_difference(expected: Sequence[object], actual: Sequence[object]) -> in
 
 
 def assert_same_tokens(reference: Reference, output: Output) -> None:
-    """Every row has the reference's prompt ids, generated ids and, for beams, score."""
+    """Every row has the reference's prompt ids, generated ids and, where both give one, score."""
     begin_comparison(reference, output)
-    for index, (expected, actual) in enumerate(zip(reference, output.rows, strict=True)):
-        _compare_prompts(index, expected, actual, output)
-        if expected.score is None:
-            _compare_row(index, reference, output)
-        else:
-            _compare_beam(index, reference, output)
+    for index, expected in enumerate(reference):
+        _compare_prompts(index, reference, output)
+        (_compare_beam if expected.is_beam else _compare_row)(index, reference, output)
+    pairs = enumerate(zip(reference, output.rows, strict=True))
+    tied = [
+        index for index, (row, actual) in pairs if row.tokens != actual.tokens and not row.is_beam
+    ]
+    compare_scores(reference, output, tied)
 
 
-def _compare_prompts(index: int, expected: Row, actual: Row, output: Output) -> None:
+def _compare_prompts(index: int, reference: Reference, output: Output) -> None:
+    expected, actual = reference[index], output.rows[index]
     position = first_difference(expected.prompt_tokens, actual.prompt_tokens)
     if position is not None:
         difference = Difference(
@@ -38,7 +41,9 @@ def _compare_prompts(index: int, expected: Row, actual: Row, output: Output) -> 
             actual=_spelled(actual.prompt_tokens, position, output),
         )
         summary = f"The prompt of row {index} differs at token {position}"
-        raise Mismatch(summary, Fault.TOKENIZER, difference)
+        raise rows_mismatch(
+            summary, reference, output, "prompt_tokens", difference, fault=Fault.TOKENIZER
+        )
 
 
 def _compare_row(index: int, reference: Reference, output: Output) -> None:
@@ -69,9 +74,6 @@ def _compare_beam(index: int, reference: Reference, output: Output) -> None:
         if not swapped:
             raise _mismatch(index, actual.tokens, position, reference, output)
         evidence.current().ties.append(f"row {index}: swapped with a beam of the same score")
-    if not scores_agree(expected, actual, output.margin):
-        summary = f"The score of row {index} is {actual.score}, not {expected.score}"
-        raise Mismatch(summary, locate(reference, output))
 
 
 def _gap(expected: Row, tokens: list[int], position: int) -> float | None:
@@ -101,8 +103,7 @@ def _mismatch(
         margin=_gap(expected, tokens, position),
     )
     summary = f"Row {index} differs at token {position} of {len(expected.tokens)}"
-    answered = [row.tokens for row in output.rows]
-    return Mismatch(summary, locate(reference, output), difference, output=answered)
+    return rows_mismatch(summary, reference, output, "tokens", difference)
 
 
 def _spelled(tokens: list[int], position: int, output: Output) -> str:

@@ -106,7 +106,11 @@ def assert_within(scores: Sequence[Score], thresholds: Thresholds) -> None:
     if empty := sum(bool(one.expected.strip()) and not one.actual.strip() for one in scores):
         missed.append(f"{empty} of {len(scores)} answers are empty")
     if missed:
-        raise Mismatch("\n  ".join(["; ".join(missed), *worst]), Fault.UNDETERMINED)
+        raise Mismatch(
+            "\n  ".join(["; ".join(missed), *worst]),
+            Fault.UNDETERMINED,
+            output=[one.actual for one in scores],
+        )
 
 
 def word_error_rate(expected: Sequence[str], actual: Sequence[str]) -> float:

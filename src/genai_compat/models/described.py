@@ -9,7 +9,7 @@ from typing import Any
 
 from genai_compat.errors import BadInput, CompatError, CouldNotTest, ExitStatus
 from genai_compat.files import read_text
-from genai_compat.models.recipe import Hub, Kind, Local
+from genai_compat.models.recipe import Hub, Local
 from genai_compat.redaction import redact
 from genai_compat.telemetry import HUB_TELEMETRY_OFF
 
@@ -38,14 +38,14 @@ class Described:
         return str(self.config.get("model_type", "unknown"))
 
     @property
-    def kind(self) -> Kind:
+    def pipeline(self) -> str:
         classes = " ".join(self.config.get("architectures") or ())
         if self.model_type == "whisper":
-            return Kind.WHISPER
+            return "whisper"
         if self.config.keys() & {"vision_config", "mm_vision_tower", "img_processor"}:
-            return Kind.VLM
+            return "vlm"
         if not self.config.get("is_encoder_decoder") and re.search("CausalLM|LMHead|^$", classes):
-            return Kind.LLM
+            return "llm"
         raise UnsupportedModel(
             f"{self.name} is a {classes or self.model_type}: GenAI's pipelines for text, pictures "
             "and speech take a decoder-only language model, a vision-language model or Whisper."

@@ -2,32 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from typing import Any
 
 from genai_compat.versions import satisfied
 
 
-class Kind(StrEnum):
-    LLM = "llm"
-    VLM = "vlm"
-    WHISPER = "whisper"
-    TOKENIZER = "tokenizer"
-    EMBEDDER = "embedder"
-    RERANKER = "reranker"
-
-
-EXPORT_TASKS = {
-    Kind.LLM: "text-generation-with-past",
-    Kind.VLM: "image-text-to-text",
-    Kind.WHISPER: "automatic-speech-recognition-with-past",
-    Kind.EMBEDDER: "feature-extraction",
-    Kind.RERANKER: "text-classification",
-}
-
-
 @dataclass(frozen=True)
 class Hub:
+    """These files of one commit on the Hugging Face Hub."""
+
     repository: str
     revision: str
     files: tuple[str, ...]
@@ -35,6 +18,8 @@ class Hub:
 
 @dataclass(frozen=True)
 class Local:
+    """A checkpoint folder on this machine."""
+
     folder: str
 
 
@@ -72,8 +57,11 @@ class Limit:
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
+    """One model of the suite. The `models` marker takes these."""
+
     name: str
-    kind: Kind
+    pipeline: str
+    """The name of one of `pipelines.PIPELINES`, such as "llm"."""
     checkpoint: Hub | Local | Tiny | Adapted
     limits: tuple[Limit, ...] = ()
     weight_format: str = "fp32"
@@ -90,17 +78,13 @@ class Recipe:
     def is_tiny(self) -> bool:
         return isinstance(self.checkpoint, Tiny | Adapted)
 
-    @property
-    def export_arguments(self) -> list[str]:
-        """The options of `optimum-cli export openvino`."""
-        task = EXPORT_TASKS[self.kind]
-        return ["--task", task, "--weight-format", self.weight_format, *self.export_flags]
-
     def variant(self, suffix: str, **changes: Any) -> "Recipe":
+        """This recipe under a longer name, with some fields changed."""
         return replace(self, name=f"{self.name}-{suffix}", **changes)
 
 
 def since(release: str, package: str = "transformers") -> Limit:
+    """Before this release, the recipe's tests are `unsupported`."""
     return Limit(f"{package}>={release}", f"the architecture came with {package} {release}")
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from genai_compat.models.recipe import Adapted, Kind, Limit, Recipe, Tiny, capped, since
+from genai_compat.models.recipe import Adapted, Limit, Recipe, Tiny, capped, since
 from genai_compat.models.vocabulary import Vocabulary
 
 PAD, START, END = "<|endoftext|>", "<|im_start|>", "<|im_end|>"
@@ -10,9 +10,13 @@ LAYERS = 2
 SLIDING_WINDOW = 16
 
 _VOCABULARY = Vocabulary(PAD, START, END)
+# GenAI adds words of its own where a template leaves out the tools, a call or its arguments.
 _CHAT_TEMPLATE = (
+    "{% if tools %}{{ tools | tojson }}\n{% endif %}"
     "{% for message in messages %}"
-    "{{ '<|im_start|>' + message['role'] + '\n' + message['content'] + '<|im_end|>\n' }}"
+    "{{ '<|im_start|>' + message['role'] + '\n' + (message['content'] or '') }}"
+    "{% if message['tool_calls'] %}{{ message['tool_calls'][0]['function'] | tojson }}{% endif %}"
+    "{{ '<|im_end|>\n' }}"
     "{% endfor %}"
     "{% if add_generation_prompt %}{{ '<|im_start|>assistant\n' }}{% endif %}"
 )
@@ -43,8 +47,9 @@ def _files(model_type: str, config: dict[str, Any]) -> dict[str, Any]:
 
 
 def tiny_llm(model_type: str, config: dict[str, Any], *limits: Limit) -> Recipe:
+    """A tiny random model of this architecture. `config` is what its config.json is to say."""
     checkpoint = Tiny(_files(model_type, config), _VOCABULARY.quiet_specials())
-    return Recipe(model_type.replace("_", "-"), Kind.LLM, checkpoint, limits)
+    return Recipe(model_type.replace("_", "-"), "llm", checkpoint, limits)
 
 
 LLAMA = tiny_llm("llama", GROUPED)
@@ -84,6 +89,8 @@ ARCHITECTURES = (
 _LOUD_END = (*_VOCABULARY.quiet_specials(), (_VOCABULARY.ids[END], 20.0))
 LLAMA_TERSE = LLAMA.variant("terse", checkpoint=Tiny(_files("llama", GROUPED), _LOUD_END))
 LLAMA_WITH_LORA = LLAMA.variant("lora", checkpoint=Adapted(LLAMA, rank=4))
+# It agrees with LLAMA on some tokens and not on others.
+LLAMA_DRAFT = tiny_llm("llama", GROUPED | {"rope_theta": 20000.0}).variant("draft")
 LLAMA_EAGER = tiny_llm("llama", GROUPED | {"num_key_value_heads": 4}).variant(
     "eager", attention="eager"
 )

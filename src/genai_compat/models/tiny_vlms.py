@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from genai_compat.models.recipe import Kind, Limit, Recipe, Tiny, since
+from genai_compat.models.recipe import Limit, Recipe, Tiny, since
 from genai_compat.models.tiny_llms import END, GEMMA_SHAPE, GROUPED, PAD, START, token_ids
 from genai_compat.models.vocabulary import Vocabulary
 
@@ -50,7 +50,7 @@ def _recipe(
         **vocabulary.files(pad_token=PAD, eos_token=END, **tokenizer, **processor_class),
     }
     name = config["model_type"].replace("_", "-")
-    return Recipe(name, Kind.VLM, Tiny(files, vocabulary.quiet_specials()), limits)
+    return Recipe(name, "vlm", Tiny(files, vocabulary.quiet_specials()), limits)
 
 
 def _text(vocabulary: Vocabulary, shape: dict[str, Any]) -> dict[str, Any]:

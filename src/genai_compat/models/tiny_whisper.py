@@ -1,6 +1,6 @@
 """A tiny Whisper, which hears its audio but answers with random characters."""
 
-from genai_compat.models.recipe import Kind, Recipe, Tiny
+from genai_compat.models.recipe import Recipe, Tiny
 from genai_compat.models.vocabulary import Vocabulary
 
 _END = "<|endoftext|>"
@@ -56,4 +56,4 @@ _FILES = {
     ),
 }
 
-WHISPER_RANDOM = Recipe("whisper-random", Kind.WHISPER, Tiny(_FILES, _VOCABULARY.quiet_specials()))
+WHISPER_RANDOM = Recipe("whisper-random", "whisper", Tiny(_FILES, _VOCABULARY.quiet_specials()))

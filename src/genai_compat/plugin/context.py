@@ -17,7 +17,6 @@ from genai_compat.results.format import Host
 from genai_compat.results.order import RunOrder
 from genai_compat.stages.artifacts import Artifacts
 from genai_compat.stages.failure import StageFailure
-from genai_compat.stages.judge import Judge
 from genai_compat.stages.runtime import RuntimeStage
 from genai_compat.stages.session import Stages
 from genai_compat.stages.store import Store
@@ -69,7 +68,7 @@ def _stages(config: pytest.Config) -> Stages:
     runtime = RuntimeStage(
         option.runtime_python, option.device, option.ov_config, option.genai_timeout
     )
-    return Stages(artifacts, runtime, Judge(artifacts))
+    return Stages(artifacts, runtime)
 
 
 def _context(config: pytest.Config, stages: Stages) -> RunContext:

@@ -3,6 +3,7 @@
 import pytest
 
 from genai_compat.models.catalogue import recipe_traits
+from genai_compat.pipelines import folders
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.markers import recipe_of, suite_of, unsupported_reason
 
@@ -43,7 +44,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     # An xdist worker runs an unknown share of the tests, and its siblings keep the cores busy.
     if not (config.option.collectonly or hasattr(config, "workerinput")):
         due = (recipe_of(item) for item in session.items if not item.get_closest_marker("skip"))
-        config.stash[CONTEXT].stages.artifacts.export_ahead(list(dict.fromkeys(filter(None, due))))
+        artifacts = config.stash[CONTEXT].stages.artifacts
+        recipes = dict.fromkeys(filter(None, due))
+        artifacts.fetch_ahead([folders.export_of(recipe, artifacts) for recipe in recipes])
 
 
 def is_selected(item: pytest.Item) -> bool:

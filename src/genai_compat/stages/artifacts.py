@@ -6,123 +6,90 @@ import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
 
-from genai_compat.models.recipe import Adapted, Hub, Kind, Local, Recipe, Tiny
+from genai_compat.models.recipe import Hub, Local
 from genai_compat.results.format import Stage
-from genai_compat.stages import fingerprints, hub
+from genai_compat.stages import fingerprints, hub, serve
+from genai_compat.stages.calls import Call, Folder
 from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure
 from genai_compat.stages.store import Store
 
+T = TypeVar("T")
+
+OUTPUT = ""
+"""Pass this as `output` to a call that fills a folder. The store puts the real path there."""
 # Generous, since a user's model may be large: this only ends a true hang.
 _TIMEOUT = 3600
 
 
+def local_folder(path: str | Path) -> Folder:
+    """A folder that is there already, known by the state of its files."""
+    return Folder(Local(str(path)), fingerprints.folder_state(Path(path)), lambda: Path(path))
+
+
 class Artifacts:
     def __init__(self, store: Store, announce: Callable[[str], None], *, ignore_caps: bool) -> None:
-        self._store, self._announce, self._ignore_caps = store, announce, ignore_caps
+        self._store, self._announce, self.ignore_caps = store, announce, ignore_caps
         # Two processes, because exporting patches transformers and the reference must not see it.
         self._children = {stage: Child(sys.executable) for stage in (Stage.REFERENCE, Stage.EXPORT)}
         self._folders: dict[str, Path | StageFailure] = {}
         self._turns: dict[str, threading.Lock] = {}
         self._closing = threading.Event()
 
-    def checkpoint(self, recipe: Recipe) -> Path:
-        match recipe.checkpoint:
-            case Local(folder=folder):
-                return Path(folder)
-            case Hub() as pinned:
-                return self._once(repr(pinned), lambda: hub.download(pinned))
-            case Tiny() as tiny:
-                function = "hf_checkpoint.build"
-                content = {"files": tiny.files, "token_scales": tiny.token_scales}
-                return self._folder("checkpoints", recipe, function, kind=recipe.kind, **content)
-            case Adapted(base=base, rank=rank):
-                function = "hf_checkpoint.merge_adapter"
-                return self._folder("checkpoints", recipe, function, source=base, rank=rank)
-
-    def export(self, recipe: Recipe) -> Path:
-        if recipe.exported:
-            return Path(recipe.exported)
-        if recipe.kind is Kind.TOKENIZER:
-            function = "optimum_export.export_tokenizer_only"
-            return self._folder("exports", recipe, function, source=recipe)
-        return self._folder(
-            "exports",
-            recipe,
-            "optimum_export.export",
-            source=recipe,
-            arguments=recipe.export_arguments,
-            attention=recipe.attention,
-            ignore_caps=self._ignore_caps,
+    def download(self, pinned: Hub) -> Folder:
+        identity = [pinned.repository, pinned.revision, sorted(pinned.files)]
+        return Folder(
+            pinned, identity, lambda: self._once(repr(pinned), lambda: hub.download(pinned))
         )
 
-    def reference(self, recipe: Recipe, function: str, /, **request: object) -> Any:
-        """What PyTorch answers, from the original checkpoint."""
-        return self._answer(Stage.REFERENCE, recipe, function, request, {})
+    def checkpoint(self, call: Call[None]) -> Folder:
+        """The folder that the call fills, in the reference's process."""
+        return self._folder(Stage.REFERENCE, "checkpoints", call, "")
 
-    def second_opinion(self, recipe: Recipe, function: str, /, **request: object) -> Any:
-        """What optimum answers to the same request, from the export."""
-        export = {"export": str(self.export(recipe))}
-        return self._answer(Stage.EXPORT, recipe, function, request, export)
+    def export(self, call: Call[None], name: str) -> Folder:
+        """The folder that the call fills, in the exporter's process."""
+        return self._folder(Stage.EXPORT, "exports", call, f"exporting {name}")
 
-    def export_ahead(self, recipes: Iterable[Recipe]) -> None:
-        """Export in the background while references and GenAI run."""
+    def answer(self, stage: Stage, call: Call[T]) -> T:
+        """What the call returns, in the reference's process or in the exporter's."""
 
-        def export_all() -> None:
-            for recipe in recipes:
+        def make(folder: Path) -> None:
+            answer = self._children[stage].make(call, stage, _TIMEOUT)
+            (folder / "answer.json").write_text(json.dumps(answer, default=serve.encode))
+
+        stored = self._obtain(stage, "answers", fingerprints.key(stage, call), make) / "answer.json"
+        return cast(T, json.loads(stored.read_bytes(), object_hook=serve.decode))
+
+    def fetch_ahead(self, folders: Iterable[Folder]) -> None:
+        """Make these in the background, while references and GenAI run."""
+
+        def fetch_all() -> None:
+            for folder in folders:
                 if self._closing.is_set():
                     return
-                # The tests of that recipe will report it.
+                # The tests that need the folder will report it.
                 with suppress(StageFailure):
-                    self.export(recipe)
+                    folder.fetch()
 
-        threading.Thread(target=export_all, daemon=True).start()
+        threading.Thread(target=fetch_all, daemon=True).start()
 
     def close(self) -> None:
         self._closing.set()
         for child in self._children.values():
             child.close()
 
-    def _answer(
-        self,
-        stage: Stage,
-        recipe: Recipe,
-        function: str,
-        request: dict[str, object],
-        export: dict[str, str],
-    ) -> Any:
+    def _folder(self, stage: Stage, kind: str, call: Call[None], notice: str) -> Folder:
         def make(folder: Path) -> None:
-            source = self._source(recipe) | export
-            answer = self._children[stage].call(stage, _TIMEOUT, function, source=source, **request)
-            (folder / "answer.json").write_text(json.dumps(answer))
+            if notice:
+                self._announce(notice)
+            self._children[stage].make(call.but(output=str(folder)), stage, _TIMEOUT)
 
-        exported = [fingerprints.folder_state(Path(folder)) for folder in export.values()]
-        key = _key(stage, function, request | {"source": recipe, "export": exported})
-        return json.loads((self._obtain(stage, "answers", key, make) / "answer.json").read_bytes())
-
-    def _folder(self, kind: str, recipe: Recipe, function: str, /, **arguments: object) -> Path:
-        """A folder that a worker fills. A `source` argument is a recipe, fetched only if needed."""
-        stage = Stage.EXPORT if kind == "exports" else Stage.REFERENCE
-
-        def make(folder: Path) -> None:
-            source = arguments.get("source")
-            fetched = {"source": self._source(source)} if isinstance(source, Recipe) else {}
-            if stage is Stage.EXPORT:
-                self._announce(f"exporting {recipe.name}")
-            child = self._children[stage]
-            child.call(stage, _TIMEOUT, function, output=str(folder), **arguments | fetched)
-
-        key = _key(stage, function, arguments)
-        return self._once(key, lambda: self._obtain(stage, kind, key, make))
-
-    def _source(self, recipe: Recipe) -> dict[str, object]:
-        return {
-            "kind": recipe.kind,
-            "folder": str(self.checkpoint(recipe)),
-            "trust_remote_code": recipe.trust_remote_code,
-        }
+        key = fingerprints.key(stage, call)
+        return Folder(
+            call, key, lambda: self._once(key, lambda: self._obtain(stage, kind, key, make))
+        )
 
     def _obtain(self, stage: Stage, kind: str, key: str, make: Callable[[Path], None]) -> Path:
         try:
@@ -143,27 +110,3 @@ class Artifacts:
         if isinstance(found, StageFailure):
             raise found.with_traceback(None)
         return found
-
-
-def _key(stage: Stage, function: str, arguments: dict[str, object]) -> str:
-    plain = {
-        name: _identity(value) if isinstance(value, Recipe) else value
-        for name, value in arguments.items()
-    }
-    code = [function, fingerprints.code(function)]
-    return fingerprints.digest([fingerprints.libraries(stage), code, plain])
-
-
-def _identity(recipe: Recipe) -> object:
-    """What the checkpoint holds, found without fetching or building it."""
-    content: object
-    match recipe.checkpoint:
-        case Local(folder=folder):
-            content = fingerprints.folder_state(Path(folder))
-        case Hub(repository=repository, revision=revision):
-            content = [repository, revision]
-        case Tiny(files=files, token_scales=scales):
-            content = [files, scales, fingerprints.code("hf_checkpoint")]
-        case Adapted(base=base, rank=rank):
-            content = [_identity(base), rank]
-    return [recipe.kind, recipe.trust_remote_code, content]

@@ -1,6 +1,7 @@
-"""The ways in which GenAI can run one export."""
+"""The ways in which GenAI can run one export. `+` combines them."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 F32 = {
@@ -12,53 +13,76 @@ F32 = {
 
 @dataclass(frozen=True)
 class Backend:
+    """How a pipeline is made, and what each request to it needs."""
+
     name: str
     properties: dict[str, Any] = field(default_factory=dict)
+    """For the pipeline's constructor. `scheduler_config` is a dictionary of its fields."""
     options: dict[str, Any] = field(default_factory=dict)
     """Generation options that this backend needs in each request."""
     precision: dict[str, Any] = field(default_factory=F32.copy)
-    pipeline: str | None = None
-    """The kind of pipeline, where it is not the model's usual one."""
     device: str | None = None
+    traits: frozenset[str] = frozenset()
+    """Words by which a known issue chooses tests. "batching" also chooses the pipeline's class."""
 
     def __str__(self) -> str:
         return self.name
 
+    def __add__(self, other: "Backend") -> "Backend":
+        """Both at once, such as `PREFIX_CACHING + CONTINUOUS_BATCHING`. The second wins a clash."""
+        properties = self.properties | other.properties
+        if "scheduler_config" in self.properties and "scheduler_config" in other.properties:
+            first, second = (each.properties["scheduler_config"] for each in (self, other))
+            properties["scheduler_config"] = first | second
+        return Backend(
+            f"{self}-{other}",
+            properties,
+            self.options | other.options,
+            self.precision if other.precision == F32 else other.precision,
+            other.device or self.device,
+            self.traits | other.traits,
+        )
+
+
+def _scheduled(
+    name: str, scheduler: dict[str, Any], properties: dict[str, Any], **options: int
+) -> Backend:
+    """A scheduler brings paged attention with it."""
+    properties = properties | {"scheduler_config": {"num_kv_blocks": 64} | scheduler}
+    return Backend(name, properties, options, traits=frozenset({name, "paged"}))
+
 
 DEFAULT = Backend("default")
 DEFAULT_PRECISION = Backend("default-precision", precision={})
-STATEFUL = Backend("stateful", {"ATTENTION_BACKEND": "SDPA"})
-PAGED = Backend("paged", {"ATTENTION_BACKEND": "PA"})
+STATEFUL = Backend("stateful", {"ATTENTION_BACKEND": "SDPA"}, traits=frozenset({"stateful"}))
+PAGED = Backend("paged", {"ATTENTION_BACKEND": "PA"}, traits=frozenset({"paged"}))
 ATTENTION_BACKENDS = (STATEFUL, PAGED)
 
-_SCHEDULER = {"num_kv_blocks": 64, "enable_prefix_caching": False}
 # So few tokens a step that a prompt is split, and shares its steps with other requests.
-_CROWDED = _SCHEDULER | {"max_num_batched_tokens": 16, "dynamic_split_fuse": True}
-CONTINUOUS_BATCHING = Backend("batching", {"scheduler_config": _CROWDED}, pipeline="batcher")
-PREFIX_CACHING = Backend(
-    "prefix-caching", {"scheduler_config": _SCHEDULER | {"enable_prefix_caching": True}}
+CONTINUOUS_BATCHING = _scheduled(
+    "batching", {"max_num_batched_tokens": 16, "dynamic_split_fuse": True}, {}
 )
-PROMPT_LOOKUP = Backend(
-    "prompt-lookup",
-    {"prompt_lookup": True, "scheduler_config": _SCHEDULER},
-    {"num_assistant_tokens": 4, "max_ngram_size": 3},
+PREFIX_CACHING = _scheduled("prefix-caching", {"enable_prefix_caching": True}, {})
+PROMPT_LOOKUP = _scheduled(
+    "prompt-lookup", {}, {"prompt_lookup": True}, num_assistant_tokens=4, max_ngram_size=3
 )
 
 
-def speculative(draft_folder: str) -> Backend:
-    properties = {"draft_model": draft_folder, "scheduler_config": _SCHEDULER}
-    return Backend("speculative", properties, {"num_assistant_tokens": 4})
+def speculative(draft_folder: str | Path) -> Backend:
+    """Speculative decoding, with this export as the draft model."""
+    return _scheduled("speculative", {}, {"draft_model": str(draft_folder)}, num_assistant_tokens=4)
 
 
-def with_adapter(backend: Backend, adapter_file: str) -> Backend:
-    return Backend(f"{backend}-lora", backend.properties | {"adapter": adapter_file})
+def with_adapter(backend: Backend, adapter_file: str | Path) -> Backend:
+    """The backend with a LoRA adapter, from a safetensors file."""
+    return backend + Backend("lora", {"adapter": str(adapter_file)}, traits=frozenset({"lora"}))
 
 
-_ON_THE_CPU = {
-    "NPU_USE_NPUW": "YES",
-    "NPUW_DEVICES": "CPU",
-    "NPUW_ONLINE_PIPELINE": "NONE",
-    "INFERENCE_PRECISION_HINT": "f32",
-}
-NPU_STATEFUL = Backend("npu-stateful", _ON_THE_CPU, device="NPU")
-NPU_STATIC = Backend("npu-static", _ON_THE_CPU | {"STATIC_PIPELINE": "YES"}, device="NPU")
+def _npu_on_the_cpu(name: str, **properties: str) -> Backend:
+    emulation = {"NPU_USE_NPUW": "YES", "NPUW_DEVICES": "CPU", "NPUW_ONLINE_PIPELINE": "NONE"}
+    properties |= emulation | {"INFERENCE_PRECISION_HINT": "f32"}
+    return Backend(name, properties, device="NPU", traits=frozenset({"npu"}))
+
+
+NPU_STATEFUL = _npu_on_the_cpu("npu-stateful")
+NPU_STATIC = _npu_on_the_cpu("npu-static", STATIC_PIPELINE="YES")

@@ -11,15 +11,16 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar, cast
 
 from genai_compat.redaction import redact
 from genai_compat.results.format import Outcome, Stage
+from genai_compat.stages import fingerprints, serve
+from genai_compat.stages.calls import Call, Folder
+from genai_compat.stages.excerpts import captured, excerpt
 from genai_compat.stages.failure import StageFailure
-from genai_compat.stages.workers import arrays
 
-WORKERS = Path(arrays.__file__).parent
+T = TypeVar("T")
 
 _ENVIRONMENT = {
     # Recent OpenVINO and nncf obey the first; older ones send nothing when they see CI.
@@ -50,12 +51,26 @@ finally:
 """
 
 
-def as_json(value: object) -> str:
-    return json.dumps(value, default=arrays.encode)
+def _for_the_child(value: object) -> object:
+    if isinstance(value, Folder):
+        return str(value.fetch())
+    if not isinstance(value, Call):
+        return serve.encode(value)
+    place = (
+        {
+            "shelf": value.shelf,
+            "room": value.room,
+            "key": fingerprints.digest([value, value.edition]),
+        }
+        if value.shelf
+        else {}
+    )
+    source = {"$source": excerpt(value.function), "captured": captured(value.function)}
+    return {**source, "arguments": dict(value.arguments), **place}
 
 
 class Child:
-    """Calls functions of `workers`. The process starts on first use, and again after it dies."""
+    """Makes calls in another Python. The process starts on first use, and again after it dies."""
 
     def __init__(
         self,
@@ -69,8 +84,9 @@ class Child:
         self._turn = threading.Lock()
         self.busy_seconds = 0.0
 
-    def call(self, stage: Stage, timeout: float, function: str, /, **arguments: object) -> Any:
-        request = as_json({"function": function, "arguments": arguments}).encode() + b"\n"
+    def make(self, call: Call[T], stage: Stage, timeout: float) -> T:
+        """What the call returns, as JSON carries it: a tuple comes back as a list."""
+        request = json.dumps(call, default=_for_the_child).encode() + b"\n"
         with self._turn:
             process = self._process = self._process or _Process(self._python, self._environment)
             try:
@@ -84,7 +100,7 @@ class Child:
             failure.add_note(process.log_text())
             raise failure
         self.busy_seconds += reply["seconds"]
-        return reply["value"]
+        return cast(T, reply["value"])
 
     def close(self) -> None:
         process, self._process = self._process, None
@@ -99,7 +115,7 @@ class _Process:
         self._scratch = tempfile.mkdtemp(prefix="genai-compat-")
         environment = {**environment, "TMPDIR": self._scratch}
         self._server = subprocess.Popen(
-            [python, WORKERS / "serve.py"], stdin=pipe, stdout=pipe, stderr=pipe, env=environment
+            [python, serve.__file__], stdin=pipe, stdout=pipe, stderr=pipe, env=environment
         )
         self._watchdog = subprocess.Popen(
             [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self._server.pid), self._scratch],
@@ -125,7 +141,7 @@ class _Process:
         if not line.endswith(b"\n"):
             raise StageFailure(stage, self._obituary(), Outcome.CRASH)
         try:
-            return dict(json.loads(line))
+            return dict(json.loads(line, object_hook=serve.decode))
         except (ValueError, TypeError):
             raise StageFailure(stage, f"The process printed {line!r:.200}, not a reply") from None
 

@@ -1,16 +1,25 @@
 """The runtime stage: GenAI in a child process. Nothing that it returns is ever stored."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from genai_compat.results.format import Stage
+from genai_compat.stages import fingerprints
 from genai_compat.stages.backends import Backend
-from genai_compat.stages.child import Child, as_json
+from genai_compat.stages.calls import Call, call
+from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure
-from genai_compat.versions import satisfied
+from genai_compat.stages.workers import genai_adapter, installed, openvino_graph
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Loader = Callable[[str, str, dict[str, Any]], Any]
+"""Makes a GenAI pipeline from a folder, a device and properties."""
+
+# A pipeline of a real model takes most of a gigabyte.
+_KEPT_PIPELINES = 2
 
 
 class RuntimeStage:
@@ -26,21 +35,22 @@ class RuntimeStage:
         self._python, self._ov_config, self._timeout = python, ov_config, timeout
         self._children: dict[str, Child] = {}
         self._unloadable: dict[str, StageFailure] = {}
+        self._edition, self._is_changed = 0, False
 
     @cached_property
     def packages(self) -> dict[str, str]:
-        return dict(self._child({}).call(Stage.INSTALL, self._timeout, "installed.versions"))
+        return self._child({}).make(call(installed.versions), Stage.INSTALL, self._timeout)
 
     @property
     def busy_seconds(self) -> float:
         return sum(child.busy_seconds for child in self._children.values())
 
     def build(self) -> str:
-        return str(self.inspect("genai_adapter.build"))
+        return self.inspect(call(genai_adapter.build))
 
     def devices(self) -> list[str]:
         """What OpenVINO finds on this machine, such as CPU and GPU.1."""
-        return list(self.inspect("openvino_graph.devices"))
+        return self.inspect(call(openvino_graph.devices))
 
     def properties(self, backend: Backend) -> dict[str, Any]:
         if backend.device:
@@ -54,43 +64,52 @@ class RuntimeStage:
         return precision | self._ov_config | backend.properties
 
     def run(
-        self, kind: str, folder: Path, backend: Backend, function: str, /, **request: object
-    ) -> Any:
-        """Call a worker function on the pipeline for this export and backend."""
-        child = self._child(self._environment(backend))
-        pipeline = {
-            "kind": backend.pipeline or kind,
-            "folder": str(folder),
-            "device": backend.device or self.device,
-            "properties": self.properties(backend),
-        }
-        key = as_json(pipeline)
+        self,
+        load: Loader,
+        folder: str,
+        backend: Backend,
+        function: Callable[Concatenate[Any, P], T],
+        /,
+        *positional: P.args,
+        **named: P.kwargs,
+    ) -> T:
+        """Call the function on the pipeline for this export and backend."""
+        properties = self.properties(backend)
+        loading = call(load, folder, backend.device or self.device, properties)
+        pipeline = loading.kept("pipelines", _KEPT_PIPELINES, self._edition)
+        child = self._child(genai_adapter.variables(self.packages, properties))
+        key = fingerprints.digest(loading)
         if key not in self._unloadable:
             try:
-                child.call(Stage.LOAD, self._timeout, "genai_adapter.load", **pipeline)
+                child.make(call(_have, pipeline), Stage.LOAD, self._timeout)
             except StageFailure as failure:
                 self._unloadable[key] = failure
         if key in self._unloadable:
             raise self._unloadable[key].with_traceback(None)
-        return child.call(Stage.GENERATE, self._timeout, function, **request)
+        request = call(function, pipeline, *positional, **named)
+        return child.make(request, Stage.GENERATE, self._timeout)
 
-    def inspect(self, function: str, /, **arguments: object) -> Any:
-        """Call a worker function that needs no pipeline."""
-        return self._child({}).call(Stage.LOAD, self._timeout, function, **arguments)
+    def inspect(self, request: Call[T]) -> T:
+        """Make a call that needs no pipeline."""
+        return self._child({}).make(request, Stage.LOAD, self._timeout)
+
+    def mark_changed(self) -> None:
+        """A test's own code has had a pipeline, and may have left it in any state."""
+        self._is_changed = True
+
+    def retire_changed(self) -> None:
+        if self._is_changed:
+            self._edition, self._is_changed = self._edition + 1, False
 
     def close(self) -> None:
         for child in self._children.values():
             child.close()
 
-    def _environment(self, backend: Backend) -> dict[str, str]:
-        """Before 2026.2 the f32 hint reaches neither the vision encoder of a paged pipeline nor
-        the NPU emulation. They run in f32 all the same on a CPU that shows no 16-bit instructions.
-        """
-        is_f32 = self.properties(backend).get("INFERENCE_PRECISION_HINT") == "f32"
-        loses_hint = satisfied("openvino-genai<2026.2", self.packages)
-        return {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"} if is_f32 and loses_hint else {}
+    def _child(self, variables: dict[str, str]) -> Child:
+        if repr(variables) not in self._children:
+            self._children[repr(variables)] = Child(self._python, variables, self._inherited)
+        return self._children[repr(variables)]
 
-    def _child(self, environment: dict[str, str]) -> Child:
-        return self._children.setdefault(
-            as_json(environment), Child(self._python, environment, self._inherited)
-        )
+
+def _have(pipeline: object) -> None:
+    """Does nothing, so that a failure of this call is a failure to load its argument."""

@@ -10,36 +10,33 @@ import psutil
 import pytest
 
 from genai_compat.results.format import Stage
+from genai_compat.stages.calls import call
 from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
-# Python runs this at start-up, which gives the child a worker that the product does not ship.
-WORKER = """
-import ctypes, os, resource, signal, sys, tempfile
-resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-def run(code, padding=""): return eval(code)
-sys.modules["workers.trouble"] = sys.modules[__name__]
-"""
 PATIENCE = 60
 
 
-@pytest.fixture
-def site(tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(WORKER)
-    return tmp_path
+def evaluate(code, padding=""):
+    import ctypes
+    import resource
+    import tempfile
+
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    return eval(code, {"ctypes": ctypes, "os": os, "signal": signal, "tempfile": tempfile})
 
 
 @pytest.fixture
-def child(site):
-    child = Child(sys.executable, {"PYTHONPATH": str(site)})
+def child(tmp_path):
+    child = Child(sys.executable, {"PYTHONPATH": str(tmp_path)})
     yield child
     child.close()
 
 
 def run(child, code, timeout=PATIENCE, **arguments):
-    return child.call(Stage.GENERATE, timeout, "trouble.run", code=code, **arguments)
+    return child.make(call(evaluate, code, **arguments), Stage.GENERATE, timeout)
 
 
 def failure(child, code, timeout=PATIENCE, **arguments):
@@ -104,19 +101,19 @@ def test_a_flood_neither_blocks_nor_piles_up(child):
     assert len(str(failure(child, f"{flood}, os.abort()"))) < 10_000
 
 
-def test_output_at_start_up_is_no_reply(child, site):
-    (site / "sitecustomize.py").write_text(f"{WORKER}\nprint('Welcome', flush=True)")
+def test_output_at_start_up_is_no_reply(child, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("print('Welcome', flush=True)")
     assert "Welcome" in str(failure(child, "1"))
 
 
-def test_a_killed_parent_leaves_no_orphan(site):
+def test_a_killed_parent_leaves_no_orphan():
     # The call holds the GIL, as native code may, and kills the parent from inside the hang.
     hang = "ctypes.PyDLL(None).system(b'kill -9 %d; kill -STOP $PPID' % os.getppid())"
     script = (
-        "import sys; from genai_compat.stages.child import Child\n"
-        f"child = Child(sys.executable, {{'PYTHONPATH': {str(site)!r}}})\n"
-        "print(child.call('load', 60, 'trouble.run', code='tempfile.mkstemp()[1]')); input()\n"
-        f"child.call('load', 60, 'trouble.run', code={hang!r})"
+        "import runpy, sys; from genai_compat.stages.child import Child\n"
+        f"run, child = runpy.run_path({__file__!r})['run'], Child(sys.executable)\n"
+        "print(run(child, 'tempfile.mkstemp()[1]')); input()\n"
+        f"run(child, {hang!r})"
     )
     pipe = subprocess.PIPE
     with subprocess.Popen([sys.executable, "-c", script], stdin=pipe, stdout=pipe) as parent:

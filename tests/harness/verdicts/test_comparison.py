@@ -8,14 +8,16 @@ from hypothesis import strategies as st
 from msgspec.structs import replace as changed
 
 from genai_compat.compare import (
+    assert_close,
     assert_same_segments,
     assert_same_text,
     assert_same_tokens,
     evidence,
 )
-from genai_compat.compare.margins import F32, REDUCED_CACHE, REDUCED_PRECISION, margin_for
+from genai_compat.compare.margins import F32_MARGIN, REDUCED_CACHE, REDUCED_PRECISION, margin_for
 from genai_compat.compare.mismatch import END, Mismatch
 from genai_compat.compare.outputs import Output, Rival, Row, Segment, Step
+from genai_compat.compare.values import ReferenceValues
 from genai_compat.results.format import Stage
 from genai_compat.stages.failure import StageFailure
 
@@ -23,7 +25,7 @@ STOP = 0
 # Some tokens begin others, as in a real vocabulary.
 WORDS = ["", "a", "ab", "b", " c", " cd", "é", "f"]
 ANSWER = [1, 3, 4, 6, 7, 3, 4, 6]
-CLOSE, FAR = F32 / 2, F32 * 1.01
+CLOSE, FAR = F32_MARGIN / 2, F32_MARGIN * 1.01
 
 token = st.integers(1, len(WORDS) - 1)
 answers = st.lists(st.lists(token, min_size=1, max_size=8), min_size=1, max_size=3)
@@ -52,7 +54,7 @@ def row(tokens, ties=(), **fields):
 
 
 def output(*sequences, **fields):
-    return Output([Row(spelled(tokens), tokens) for tokens in sequences], F32, **fields)
+    return Output([Row(spelled(tokens), tokens) for tokens in sequences], F32_MARGIN, **fields)
 
 
 def resuming(answer):
@@ -105,9 +107,9 @@ def test_no_edit_of_text_passes(case):
 @examples
 @given(edited())
 def test_no_edit_of_beams_passes_even_at_equal_scores(case):
-    right, wrong = ([row(tokens, score=-1.0) for tokens in side] for side in case[:2])
+    right, wrong = ([row(tokens, score=-1.0, is_beam=True) for tokens in side] for side in case[:2])
     with pytest.raises(Mismatch):
-        assert_same_tokens(right, Output(wrong, F32))
+        assert_same_tokens(right, Output(wrong, F32_MARGIN))
 
 
 @examples
@@ -115,7 +117,7 @@ def test_no_edit_of_beams_passes_even_at_equal_scores(case):
 def test_no_edit_of_segments_passes(case):
     right, wrong = ([Row("x", [1], segments=segments(each)) for each in side] for side in case[:2])
     with pytest.raises(Mismatch):
-        assert_same_segments(right, Output(wrong, F32))
+        assert_same_segments(right, Output(wrong, F32_MARGIN))
 
 
 @examples
@@ -199,8 +201,8 @@ def test_a_tie_elsewhere_excuses_nothing_in_text():
 
 def test_beams_swap_only_at_like_scores():
     def swap(gap):
-        beams = [row([1, 3], score=-1.0), row([1, 4], score=-1.0 - gap)]
-        assert_same_tokens(beams, Output(beams[::-1], F32))
+        beams = [row([1, 3], score=-1.0, is_beam=True), row([1, 4], score=-1.0 - gap, is_beam=True)]
+        assert_same_tokens(beams, Output(beams[::-1], F32_MARGIN))
 
     swap(CLOSE)
     with pytest.raises(Mismatch):
@@ -210,7 +212,9 @@ def test_beams_swap_only_at_like_scores():
 @pytest.mark.parametrize("score", [-1.01, None, float("nan")])
 def test_a_wrong_beam_score(score):
     with pytest.raises(Mismatch, match="score"):
-        assert_same_tokens([row(ANSWER, score=-1.0)], Output([row(ANSWER, score=score)], F32))
+        assert_same_tokens(
+            [row(ANSWER, score=-1.0, is_beam=True)], Output([row(ANSWER, score=score)], F32_MARGIN)
+        )
 
 
 def test_a_mismatch_describes_the_place():
@@ -238,7 +242,7 @@ def test_other_prompt_ids_are_the_tokenizers_fault():
 def test_optimum_locates_the_fault(compare, field, values, side, fault):
     rows = [[changed(row([1]), **{field: value})] for value in values]
     with pytest.raises(Mismatch) as caught:
-        compare(rows[0], Output(rows[1], F32, second_opinion=lambda: rows[side]))
+        compare(rows[0], Output(rows[1], F32_MARGIN, second_opinion=lambda: rows[side]))
     assert caught.value.fault == fault
 
 
@@ -252,8 +256,44 @@ def test_a_failing_second_opinion_keeps_the_mismatch():
 
 @pytest.mark.parametrize(
     ("hint", "cache", "margin"),
-    [("f32", "f32", F32), ("FP32", "F32", F32), ("f32", "u8", REDUCED_CACHE), ("bf16", "f32", 1)],
+    [
+        ("f32", "f32", F32_MARGIN),
+        ("FP32", "F32", F32_MARGIN),
+        ("f32", "u8", REDUCED_CACHE),
+        ("bf16", "f32", 1),
+    ],
 )
 def test_margins(hint, cache, margin):
     assert margin_for({"INFERENCE_PRECISION_HINT": hint, "KV_CACHE_PRECISION": cache}) == margin
     assert margin_for({}) == REDUCED_PRECISION
+
+
+@pytest.mark.parametrize("compare", [assert_same_tokens, assert_same_text])
+def test_a_score_that_moves_under_equal_tokens(compare):
+    def answering(error):
+        compare([row(ANSWER, score=-9.0)], Output([row(ANSWER, score=-9.0 + error)], F32_MARGIN))
+
+    answering(F32_MARGIN * len(ANSWER) / 2)
+    for error in (F32_MARGIN * len(ANSWER) * 1.1, 9, float("nan")):
+        with pytest.raises(Mismatch, match="The score of row 0"):
+            answering(error)
+
+
+@pytest.mark.parametrize("compare", [assert_same_tokens, assert_same_text])
+def test_a_tie_leaves_only_its_own_score_uncompared(compare):
+    def answering(score):
+        rows = [row([*ANSWER[:6], 1, 3], score=-5.0), row(ANSWER, score=score)]
+        reference = [row(ANSWER, {6: 1}, score=-9.0), row(ANSWER, score=-9.0)]
+        compare(reference, Output(rows, F32_MARGIN, resume=resuming(ANSWER)))
+
+    answering(-9.0)
+    with pytest.raises(Mismatch, match="The score of row 1"):
+        answering(-8.0)
+
+
+@pytest.mark.parametrize(("side", "fault"), [(0, "runtime"), (1, "export"), (2, "undetermined")])
+def test_optimum_locates_a_fault_in_values(side, fault):
+    values = [[0.1, 0.2], [0.1, 0.3], [0.1, 0.4]]
+    with pytest.raises(Mismatch) as caught:
+        assert_close(ReferenceValues(values[0], lambda: values[side]), values[1], 1e-5)
+    assert (caught.value.fault, caught.value.answer.scores) == (fault, (0.1, 0.3))

@@ -4,8 +4,8 @@ from project import Project
 from genai_compat.versions import satisfied
 
 TESTS = """
-from genai_compat.models.recipe import Kind, Local, Recipe, capped
-OLD = Recipe("old", Kind.LLM, Local("."), (capped("<=4.57"),), exported=".")
+from genai_compat.models.recipe import Local, Recipe, capped
+OLD = Recipe("old", "llm", Local("."), (capped("<=4.57"),), exported=".")
 
 @pytest.mark.transformers_lower_v5(reason="gone in 5")
 def test_lower(): agree()

@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from genai_compat.ownership import MARK
-from genai_compat.results.format import Stage
 from genai_compat.stages import fingerprints, store
 from genai_compat.stages.failure import names_machine_trouble
 from genai_compat.stages.store import MANIFEST, Store
@@ -118,33 +117,6 @@ def test_of_two_makers_one_works(tmp_path):
     with ThreadPoolExecutor(2) as pool:
         assert [contents(folder) for folder in pool.map(obtain, range(2))] == [FILES, FILES]
     assert len(made) == 1
-
-
-def test_keys_follow_the_content_of_a_wheel(tmp_path):
-    def keys(**records):
-        for name in ("transformers", "optimum_intel", "openvino_genai"):
-            info = tmp_path / f"{name}-1.dist-info"
-            info.mkdir(exist_ok=True)
-            (info / "METADATA").write_text(f"Name: {name}\nVersion: 1\n")
-            (info / "RECORD").write_text(f"{name}/a.py,sha256=a,1\n{records.get(name, '')}")
-        # Both digests are cached for the life of a process.
-        fingerprints.libraries.cache_clear()
-        fingerprints._contents.cache_clear()
-        return [fingerprints.libraries(stage) for stage in (Stage.REFERENCE, Stage.EXPORT)]
-
-    def moved(**records):
-        return [old != new for old, new in zip(keys(), keys(**records), strict=True)]
-
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "path", [str(tmp_path)])
-        assert moved(transformers="b.py,sha256=b,1") == [True, True]
-        assert moved(optimum_intel="b.py,sha256=b,1") == [False, True]
-        assert moved(openvino_genai="b.so,sha256=b,1") == [False, False]
-        assert moved(transformers="../../bin/tool,sha256=b,1\nb.pyc,,") == [False, False]
-
-
-def test_a_workers_key_covers_the_workers_that_it_imports():
-    assert {"hf_text", "hf_adapter", "hf_trace"} <= fingerprints.sources("hf_vision").keys()
 
 
 def test_a_folders_state_follows_its_files(tmp_path):

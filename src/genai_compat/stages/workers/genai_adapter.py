@@ -1,25 +1,43 @@
-"""Loading and configuring GenAI. Every difference between its releases is in this module."""
+"""Configuring GenAI. Every difference between its releases is in this module."""
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
 
-import openvino
-import openvino_genai as genai
+from genai_compat.versions import satisfied
 
-RELEASE = tuple(int(part) for part in re.findall(r"\d+", genai.__version__)[:2])
-# Before this a conversation always uses the chat template, and nothing else can.
-TEMPLATES_A_LONE_TURN = RELEASE >= (2025, 1)
-# A pipeline of a real model takes most of a gigabyte.
-_KEPT_PIPELINES = 2
-_SETS = ("stop_strings", "stop_token_ids")
+if TYPE_CHECKING:
+    import openvino
+    import openvino_genai as genai
 
-_pipelines: dict[str, Any] = {}
+Options = dict[str, Any]
+
+
+# In the test process
+
+
+def variables(packages: Mapping[str, str], properties: Options) -> dict[str, str]:
+    """Before 2026.2 the f32 hint reaches neither the vision encoder of a paged pipeline nor
+    the NPU emulation. They run in f32 all the same on a CPU that shows no 16-bit instructions.
+    """
+    is_f32 = properties.get("INFERENCE_PRECISION_HINT") == "f32"
+    loses_hint = satisfied("openvino-genai<2026.2", packages)
+    return {"ONEDNN_MAX_CPU_ISA": "AVX512_CORE"} if is_f32 and loses_hint else {}
+
+
+def default_attention(packages: Mapping[str, str], *, is_vision: bool) -> str:
+    is_paged = satisfied(f"openvino-genai>=2025.{2 if is_vision else 1}", packages)
+    return "paged" if is_paged else "stateful"
+
+
+# In the runtime's process
 
 
 def build() -> str:
     return str(genai.__version__)
+
+
+def release() -> tuple[int, ...]:
+    return tuple(map(int, genai.__version__.split(".")[:2]))
 
 
 def read_vision_config(folder: str) -> None:
@@ -31,109 +49,70 @@ def read_vision_config(folder: str) -> None:
     genai.VLMPipeline(folder, "CPU")
 
 
-def load(kind: str, folder: str, device: str, properties: dict[str, Any]) -> None:
-    """Make this the pipeline that `current` gives."""
-    key = repr((folder, kind, device, properties))
-    pipeline = _pipelines.pop(key, None)
-    others = [other for other in _pipelines if other.startswith(f"({folder!r}")]
-    for stale in _pipelines.keys() - set(others[1 - _KEPT_PIPELINES :]):
-        del _pipelines[stale]
-    _pipelines[key] = pipeline or _create(kind, folder, device, properties)
+def configured(config: Any, options: Options) -> Any:
+    # Unlike keyword arguments, attributes refuse a name that this release does not know.
+    for name, value in options.items():
+        setattr(config, name, value)
+    return config
 
 
-@contextmanager
-def current() -> Iterator[Any]:
-    key = next(reversed(_pipelines))
-    try:
-        yield _pipelines[key]
-    except Exception:
-        # A failed request can stay queued in the pipeline and fail the next test too.
-        del _pipelines[key]
-        raise
-
-
-def _create(kind: str, folder: str, device: str, plain: dict[str, Any]) -> Any:
-    properties = _native(kind, folder, device, plain)
-    if kind == "tokenizer":
-        return genai.Tokenizer(folder)
-    if kind == "batcher":
-        scheduler = properties.pop("scheduler_config")
-        return genai.ContinuousBatchingPipeline(folder, scheduler, device, properties)
-    if kind == "embedder":
-        pooling = properties.pop("pooling")
-        properties["pooling_type"] = getattr(genai.TextEmbeddingPipeline.PoolingType, pooling)
-    name = {
-        "llm": "LLMPipeline",
-        "vlm": "VLMPipeline",
-        "whisper": "WhisperPipeline",
-        "embedder": "TextEmbeddingPipeline",
-        "reranker": "TextRerankPipeline",
-    }[kind]
-    return getattr(genai, name)(folder, device, **properties)
-
-
-def _native(kind: str, folder: str, device: str, plain: dict[str, Any]) -> dict[str, Any]:
-    properties = dict(plain)
-    names_backends = RELEASE >= (2025, 2) if kind == "vlm" else RELEASE >= (2025, 1)
-    if not names_backends and properties.pop("ATTENTION_BACKEND", None) == "PA":
-        # Here attention is stateful unless there is a scheduler.
-        properties.setdefault("scheduler_config", {"num_kv_blocks": 64})
+def native_properties(properties: Options, device: str, *, is_vision: bool = False) -> Options:
+    """Turns the plain data of a backend into GenAI's objects."""
+    if release() < (2025, 2 if is_vision else 1):
+        # Here attention has no name. It is stateful unless there is a scheduler.
+        is_paged = properties.pop("ATTENTION_BACKEND", None) == "PA"
+        if is_paged:
+            properties.setdefault("scheduler_config", {"num_kv_blocks": 64})
+    if "draft_model" in properties:
+        precision = {name: value for name, value in properties.items() if name.isupper()}
+        properties["draft_model"] = genai.draft_model(
+            properties["draft_model"], device, **precision
+        )
     if "scheduler_config" in properties:
-        properties["scheduler_config"] = _assigned(
+        properties["scheduler_config"] = configured(
             genai.SchedulerConfig(), properties["scheduler_config"]
         )
-    if "draft_model" in properties:
-        precision = {name: value for name, value in plain.items() if name.isupper()}
-        properties["draft_model"] = genai.draft_model(plain["draft_model"], device, **precision)
     if "adapter" in properties:
-        adapter = genai.Adapter(properties.pop("adapter"))
-        properties["adapters"] = genai.AdapterConfig(adapter, 1.0)
+        properties["adapters"] = genai.AdapterConfig(genai.Adapter(properties.pop("adapter")), 1.0)
     return properties
 
 
-def text_config(defaults: Any, options: dict[str, Any]) -> Any:
-    """The model's own generation config, greedy and without a chat template unless asked."""
-    values: dict[str, Any] = {"do_sample": False, "apply_chat_template": False, **options}
-    if not TEMPLATES_A_LONE_TURN and values.pop("apply_chat_template"):
-        raise NotImplementedError("apply_chat_template needs GenAI 2025.1")
-    values |= {name: set(options[name]) for name in _SETS if name in options}
-    if "stop_token_ids" in values:
-        values["stop_token_ids"] |= defaults.stop_token_ids
-    if "stop_criteria" in values:
-        values["stop_criteria"] = getattr(genai.StopCriteria, values["stop_criteria"])
-    if "structured_output_config" in values:
-        structure = values["structured_output_config"]
-        values["structured_output_config"] = _assigned(genai.StructuredOutputConfig(), structure)
-    return _assigned(defaults, values)
+def text_config(config: Any, options: Options) -> Any:
+    """`config`, which is the model's own generation config, with these options."""
+    if not templates_a_lone_turn():
+        options = dict(options)
+        if options.pop("apply_chat_template", False):
+            raise NotImplementedError("apply_chat_template needs GenAI 2025.1")
+    if "stop_strings" in options:
+        options = options | {"stop_strings": set(options["stop_strings"])}
+    if "stop_token_ids" in options:
+        options = options | {"stop_token_ids": {*options["stop_token_ids"], *config.stop_token_ids}}
+    if "stop_criteria" in options:
+        options = options | {"stop_criteria": getattr(genai.StopCriteria, options["stop_criteria"])}
+    if "structured_output_config" in options:
+        structure = configured(genai.StructuredOutputConfig(), options["structured_output_config"])
+        options = options | {"structured_output_config": structure}
+    return configured(config, options)
 
 
-def vision_config(defaults: Any, options: dict[str, Any]) -> Any:
-    return text_config(defaults, {"apply_chat_template": TEMPLATES_A_LONE_TURN} | options)
-
-
-def speech_config(defaults: Any, options: dict[str, Any]) -> Any:
-    return _assigned(defaults, options)
+def templates_a_lone_turn() -> bool:
+    """Before 2025.1 a conversation always uses the chat template, and nothing else can."""
+    return release() >= (2025, 1)
 
 
 def streamer(chunks: list[str], cancel_after: int | None) -> Callable[[str], Any]:
     def receive(chunk: str) -> Any:
         chunks.append(chunk)
         enough = cancel_after is not None and len(chunks) >= cancel_after
-        if RELEASE < (2025, 1):
+        if release() < (2025, 1):
             return enough
         return genai.StreamingStatus.CANCEL if enough else genai.StreamingStatus.RUNNING
 
     return receive
 
 
-def encode_options(options: dict[str, Any]) -> dict[str, Any]:
+def encode_options(options: Options) -> Options:
     # `max_length` alone truncated until a separate switch came.
-    has_switch = "truncation" in (genai.Tokenizer.encode.__doc__ or "")
-    return options | {"truncation": True} if has_switch and "max_length" in options else options
-
-
-def _assigned(target: Any, values: dict[str, Any]) -> Any:
-    # Unlike keyword arguments, attributes refuse a name that this release does not know.
-    for name, value in values.items():
-        setattr(target, name, value)
-    return target
+    if "max_length" in options and "truncation" in (genai.Tokenizer.encode.__doc__ or ""):
+        return options | {"truncation": True}
+    return options

@@ -1,58 +1,51 @@
 """Loading with transformers. Every difference between its releases is in this module."""
 
-from functools import cached_property, lru_cache, partial
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
-import torch
-import transformers
-from packaging.version import Version
-
-RELEASE = Version(transformers.__version__).release[:2]
-
-_MODEL_CLASSES = {
-    "llm": "AutoModelForCausalLM",
-    "vlm": "AutoModelForImageTextToText" if RELEASE >= (4, 46) else "AutoModelForVision2Seq",
-    "whisper": "AutoModelForSpeechSeq2Seq",
-    "embedder": "AutoModel",
-    "reranker": "AutoModelForSequenceClassification",
-}
-_FLOAT32 = {"dtype" if RELEASE >= (4, 56) else "torch_dtype": torch.float32}
-# The default from 5.0 calls a grouped product that torch 2.8 has on the GPU only.
-_PLAIN_EXPERTS = {"experts_implementation": "eager"} if RELEASE >= (5, 0) else {}
-# The PIL processors: the torchvision ones resize differently, and old releases lack them.
-_PIL_BACKEND = {"backend": "pil"} if RELEASE >= (5, 4) else {"use_fast": False}
+if TYPE_CHECKING:
+    import torch
+    import transformers
 
 
-def model_class(kind: str) -> Any:
-    return getattr(transformers, _MODEL_CLASSES[kind])
+def release() -> tuple[int, ...]:
+    return tuple(map(int, transformers.__version__.split(".")[:2]))
 
 
-class Checkpoint:
-    """A checkpoint folder, whose parts load on first use."""
+def model_class(class_names: list[str]) -> Any:
+    """The first of these classes that this release has."""
+    return next(getattr(transformers, name) for name in class_names if hasattr(transformers, name))
 
-    def __init__(self, kind: str, folder: str, trust_remote_code: bool) -> None:
-        self.kind, self.folder = kind, folder
-        self._trust = {"trust_remote_code": trust_remote_code}
-        self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder, **self._trust)
 
-    @cached_property
-    def model(self) -> Any:
-        options = _FLOAT32 | _PLAIN_EXPERTS | self._trust
-        return model_class(self.kind).from_pretrained(self.folder, **options).eval()
+def load_model(folder: str, class_names: list[str], trust_remote_code: bool) -> Any:
+    options = {"dtype": torch.float32, "trust_remote_code": trust_remote_code}
+    if release() < (4, 56):
+        options["torch_dtype"] = options.pop("dtype")
+    if release() >= (5, 0):
+        # The default calls a grouped product that torch 2.8 has on the GPU only.
+        options["experts_implementation"] = "eager"
+    return model_class(class_names).from_pretrained(folder, **options).eval()
 
-    @cached_property
-    def processor(self) -> Any:
-        options = _PIL_BACKEND | self._trust
-        images = transformers.AutoImageProcessor.from_pretrained(self.folder, **options)
-        if RELEASE < (4, 43):
-            return partial(_process_apart, self.tokenizer, images)
-        processor = transformers.AutoProcessor.from_pretrained(self.folder, **self._trust)
-        processor.image_processor = images
-        return processor
 
-    @cached_property
-    def feature_extractor(self) -> Any:
-        return transformers.AutoFeatureExtractor.from_pretrained(self.folder, **self._trust)
+def load_tokenizer(folder: str, trust_remote_code: bool) -> Any:
+    return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=trust_remote_code)
+
+
+def load_feature_extractor(folder: str, trust_remote_code: bool) -> Any:
+    trust = {"trust_remote_code": trust_remote_code}
+    return transformers.AutoFeatureExtractor.from_pretrained(folder, **trust)
+
+
+def load_processor(folder: str, trust_remote_code: bool) -> Any:
+    trust = {"trust_remote_code": trust_remote_code}
+    # The PIL processors: the torchvision ones resize differently, and old releases lack them.
+    pil = {"backend": "pil"} if release() >= (5, 4) else {"use_fast": False}
+    images = transformers.AutoImageProcessor.from_pretrained(folder, **pil, **trust)
+    if release() < (4, 43):
+        return partial(_process_apart, load_tokenizer(folder, trust_remote_code), images)
+    processor = transformers.AutoProcessor.from_pretrained(folder, **trust)
+    processor.image_processor = images
+    return processor
 
 
 def _process_apart(tokenizer: Any, processor: Any, text: Any, images: Any = (), **as_: Any) -> Any:
@@ -60,21 +53,11 @@ def _process_apart(tokenizer: Any, processor: Any, text: Any, images: Any = (), 
     return {**tokenizer(text, **as_), **(processor(images, **as_) if images else {})}
 
 
-_checkpoint = lru_cache(maxsize=1)(Checkpoint)
-
-
-def load(source: dict[str, Any]) -> tuple[Checkpoint, Any]:
-    """The checkpoint and the model to run: PyTorch's, or optimum's where `source` has an export."""
-    checkpoint = open_checkpoint(source)
-    if "export" not in source:
-        return checkpoint, checkpoint.model
-    from .optimum_models import load_export
-
-    return checkpoint, load_export(source["kind"], source["export"], source["trust_remote_code"])
-
-
-def open_checkpoint(source: dict[str, Any]) -> Checkpoint:
-    return _checkpoint(source["kind"], source["folder"], source["trust_remote_code"])
+def set_frame_rate(inputs: Any, processor: Any) -> None:
+    """GenAI takes bare frames for 2 a second. transformers does before 5.0, and then assumes 24."""
+    if "second_per_grid_ts" in inputs:
+        seconds = processor.image_processor.temporal_patch_size / 2
+        inputs["second_per_grid_ts"] = torch.full([len(inputs["video_grid_thw"])], seconds)
 
 
 def drop_legacy_whisper_prompt(model: Any) -> None:
@@ -85,7 +68,7 @@ def drop_legacy_whisper_prompt(model: Any) -> None:
         model.config.forced_decoder_ids = None
 
 
-def whisper_segments(output: Any, tokenizer: Any) -> tuple[list[int], list[dict[str, Any]]]:
+def whisper_segments(output: Any, tokenizer: Any) -> tuple[list[int], list[Any]]:
     """The tokens and the timed segments of a generation with timestamps."""
     if isinstance(output, torch.Tensor):
         # Before 4.43 audio of up to 30 s comes back as bare tokens.

@@ -3,13 +3,15 @@
 import json
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import transformers
-from safetensors.numpy import load_file, save_file
+from genai_compat.stages.workers.hf_adapter import model_class
 
-from .hf_adapter import model_class
+if TYPE_CHECKING:
+    import numpy as np
+    import transformers
+    from safetensors.numpy import load_file, save_file
+
 
 # With the usual 0.02 a model is blind: a tenfold wrong RoPE base changes none of its tokens.
 _MATRIX_SCALE = 0.3
@@ -17,12 +19,15 @@ _VECTOR_SCALE = 0.1
 
 
 def build(
-    output: str, kind: str, files: dict[str, Any], token_scales: list[tuple[int, float]]
+    output: str,
+    class_names: list[str],
+    files: dict[str, Any],
+    token_scales: list[tuple[int, float]],
 ) -> None:
     folder = Path(output)
     _write(folder, files)
     config = transformers.AutoConfig.from_pretrained(folder)
-    model_class(kind).from_config(config).save_pretrained(folder)
+    model_class(class_names).from_config(config).save_pretrained(folder)
     # Saving rewrites the generation config in the release's own style; the Hub's does not change.
     _write(folder, {"generation_config.json": files["generation_config.json"]})
     vocabulary = getattr(config, "text_config", config).vocab_size
@@ -38,9 +43,9 @@ def build(
     save_file(weights, folder / "model.safetensors", metadata={"format": "pt"})
 
 
-def merge_adapter(output: str, source: dict[str, Any], rank: int) -> None:
+def merge_adapter(output: str, base_folder: str, rank: int) -> None:
     """Copy a tiny checkpoint with a LoRA adapter merged in, and save the adapter beside it."""
-    folder, base = Path(output), Path(source["folder"])
+    folder, base = Path(output), Path(base_folder)
     for file in base.glob("*.json"):
         (folder / file.name).write_bytes(file.read_bytes())
     weights, adapter = load_file(base / "model.safetensors"), {}

@@ -3,42 +3,52 @@
 from os.path import commonprefix
 from typing import Any
 
-import transformers
+from genai_compat.stages.rows import StepData
 
 _LEADERS = 5
 # A token's text depends on its neighbours only, so decoding this many before it is enough.
 _CONTEXT = 6
 
 
-class ScoreSpy(transformers.LogitsProcessor):  # type: ignore[misc]  # untyped base
-    """Runs after every other processor, in all releases and for all kinds of model."""
+Leaders = list[tuple[int, float]]
+"""The best tokens of one step, each with its gap to the very best."""
+
+
+def leaders_of(scores: Any) -> Leaders:
+    values, tokens = scores[0].topk(_LEADERS)
+    leaders = zip(tokens.tolist(), (values[0] - values).tolist(), strict=True)
+    return [(token, gap) for token, gap in leaders if gap < float("inf")]
+
+
+def rounding_of(steps: Any) -> float:
+    """GenAI adds up a softmax one f32 term at a time, which drops the terms this far below 1."""
+    chances = (logits[0].softmax(0) for logits in steps)
+    return sum(float(each[each < 2**-24].sum()) for each in chances)
+
+
+class ScoreSpy:
+    """A logits processor, for where `generate` returns no scores. It runs after all others."""
 
     def __init__(self) -> None:
-        self.steps: list[list[tuple[int, float]]] = []
+        self.steps: list[Leaders] = []
 
     def __call__(self, _input_ids: Any, scores: Any) -> Any:
-        values, tokens = scores[0].topk(_LEADERS)
-        gaps = (values[0] - values).tolist()
-        leaders = zip(tokens.tolist(), gaps, strict=True)
-        self.steps.append([(token, gap) for token, gap in leaders if gap < float("inf")])
+        self.steps.append(leaders_of(scores))
         return scores
-
-    def as_argument(self) -> Any:
-        return transformers.LogitsProcessorList([self])
 
 
 def decode(tokenizer: Any, tokens: list[int]) -> str:
     return str(tokenizer.decode(tokens, skip_special_tokens=True))
 
 
-def trace(tokenizer: Any, tokens: list[int], spy: ScoreSpy | None) -> list[dict[str, Any]]:
+def trace(tokenizer: Any, tokens: list[int], leaders: list[Leaders]) -> list[StepData]:
     """For each token: where its text begins, its text, and its rivals with their gaps."""
     text = decode(tokenizer, tokens)
     # Whisper adds prompt tokens and drops unfinished segments, so steps are matched by token.
-    pending = list(spy.steps) if spy else []
-    steps = []
+    pending = list(leaders)
+    steps: list[StepData] = []
     for position, token in enumerate(tokens):
-        match = next((i for i, leaders in enumerate(pending) if leaders[0][0] == token), None)
+        match = next((i for i, best in enumerate(pending) if best[0][0] == token), None)
         rivals = [] if match is None else pending[match][1:]
         del pending[: 0 if match is None else match + 1]
         context = tokens[max(0, position - _CONTEXT) : position]

@@ -1,18 +1,18 @@
 """Sentence embeddings for judging answers, with neither torch nor the GenAI under test."""
 
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import openvino
-import tokenizers
+if TYPE_CHECKING:
+    import numpy as np
+    import openvino
+    import tokenizers
 
 _LONGEST = 256
 
 
-def embed(folder: str, texts: list[str]) -> list[list[float]]:
-    tokenizer, model = _load(folder)
+def embed(judge: tuple[Any, Any], texts: list[str]) -> list[list[float]]:
+    tokenizer, model = judge
     vectors = []
     for text in texts:
         ids = np.array([tokenizer.encode(text).ids])
@@ -22,8 +22,7 @@ def embed(folder: str, texts: list[str]) -> list[list[float]]:
     return vectors
 
 
-@lru_cache(maxsize=1)
-def _load(folder: str) -> tuple[Any, Any]:
+def load(folder: str) -> tuple[Any, Any]:
     tokenizer = tokenizers.Tokenizer.from_file(str(Path(folder, "tokenizer.json")))
     tokenizer.no_padding()
     tokenizer.enable_truncation(_LONGEST)

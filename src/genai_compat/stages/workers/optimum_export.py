@@ -1,32 +1,37 @@
-"""Exporting with optimum-intel. Every difference between its releases is in this module."""
+"""Exporting, and running an export, with optimum-intel.
+
+Every difference between its releases is in this module.
+"""
 
 import argparse
 import gc
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unittest import mock
 
-import transformers
-from optimum.commands.export.openvino import OVExportCommand
-from optimum.exporters.openvino import model_configs
-from optimum.exporters.openvino.convert import export_tokenizer
+from genai_compat.stages.workers.hf_adapter import load_tokenizer
 
-# The exporter collects garbage four times a model. Walking the imports' objects each time would
-# be two thirds of a tiny export.
-gc.freeze()
+if TYPE_CHECKING:
+    import optimum.intel
+    from optimum.commands.export.openvino import OVExportCommand
+    from optimum.exporters.openvino import model_configs
+    from optimum.exporters.openvino.convert import export_tokenizer
 
 
 def export(
-    output: str, source: dict[str, Any], arguments: list[str], attention: str, ignore_caps: bool
+    output: str, folder: str, arguments: list[str], attention: str, ignore_caps: bool
 ) -> None:
     """What `optimum-cli export openvino` does, without paying for its imports each time."""
+    if not gc.get_freeze_count():
+        # The exporter collects garbage four times a model. Walking the imports' objects each time
+        # would be two thirds of a tiny export.
+        gc.freeze()
     parser = argparse.ArgumentParser(exit_on_error=False)
     OVExportCommand.parse_args(parser)
-    trust = ["--trust-remote-code"] if source["trust_remote_code"] else []
     command = OVExportCommand.__new__(OVExportCommand)
-    command.args = parser.parse_args([f"--model={source['folder']}", *arguments, *trust, output])
+    command.args = parser.parse_args([f"--model={folder}", *arguments, output])
     with ExitStack() as changes:
         if ignore_caps:
             changes.enter_context(_without_caps())
@@ -38,21 +43,25 @@ def export(
         # The exporter swallows the converter's error, so ask the converter again.
         from openvino_tokenizers import convert_tokenizer
 
-        convert_tokenizer(_tokenizer(source))
+        convert_tokenizer(load_tokenizer(folder, "--trust-remote-code" in arguments))
         raise RuntimeError("optimum-intel wrote no openvino_tokenizer.xml")
 
 
-def export_tokenizer_only(output: str, source: dict[str, Any]) -> None:
-    tokenizer = _tokenizer(source)
+def export_tokenizer_only(output: str, folder: str, trust_remote_code: bool) -> None:
+    tokenizer = load_tokenizer(folder, trust_remote_code)
     tokenizer.save_pretrained(output)
     export_tokenizer(tokenizer, output)
     if not Path(output, "openvino_tokenizer.xml").exists():
         raise RuntimeError("optimum-intel wrote no openvino_tokenizer.xml")
 
 
-def _tokenizer(source: dict[str, Any]) -> Any:
-    return transformers.AutoTokenizer.from_pretrained(
-        source["folder"], trust_remote_code=source["trust_remote_code"]
+def load_export(
+    folder: str, class_name: str, properties: dict[str, Any], trust_remote_code: bool
+) -> Any:
+    """The witness that tells a fault of the export from a fault of the runtime."""
+    ov_config = {name: str(value) for name, value in properties.items()}
+    return getattr(optimum.intel, class_name).from_pretrained(
+        folder, ov_config=ov_config, trust_remote_code=trust_remote_code
     )
 
 

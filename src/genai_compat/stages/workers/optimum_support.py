@@ -1,15 +1,17 @@
 """Whether this cell can export an architecture, asked before its weights are fetched."""
 
-import transformers
-from optimum.exporters.openvino import (
-    model_configs,  # noqa: F401 - registers the architectures
-    utils,
-)
-from optimum.exporters.tasks import TasksManager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import transformers
+    from optimum.exporters.openvino import utils
+    from optimum.exporters.tasks import TasksManager
 
 
 def refusal(model_type: str, trust_remote_code: bool, ignore_caps: bool) -> str:
     """Why not, or nothing."""
+    from optimum.exporters.openvino import model_configs  # noqa: F401 - fills the registry
+
     # Before 2.0 the registry spells names with hyphens.
     known = TasksManager._SUPPORTED_MODEL_TYPE
     exporters = known.get(model_type) or known.get(model_type.replace("_", "-")) or {}

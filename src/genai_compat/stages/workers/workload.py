@@ -1,11 +1,27 @@
 """What every backend is timed on."""
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 PROMPT = "Explain in a few sentences why the sky is blue by day and red in the evening."
+
+
+SEARCHES: dict[str, dict[str, Any]] = {
+    "greedy": {"do_sample": False},
+    "sampling": {"do_sample": True},
+    "beams": {"do_sample": False, "num_beams": 3},
+}
+
+
+class SampleData(TypedDict):
+    """One generation: the seconds of each step and of its forward call, and the peak memory."""
+
+    steps: list[float]
+    forwards: list[float]
+    peak: int
 
 
 def picture() -> Any:

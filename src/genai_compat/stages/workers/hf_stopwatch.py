@@ -8,13 +8,14 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import torch
-import transformers
+if TYPE_CHECKING:
+    import torch
+    import transformers
 
 
-class Probe(transformers.StoppingCriteria):  # type: ignore[misc]  # untyped base
+class Stopwatch:
     """Step 0 runs from the first forward call to the first token, and so holds the prompt."""
 
     def __init__(self, clock: Callable[[], float]) -> None:
@@ -57,17 +58,17 @@ class Probe(transformers.StoppingCriteria):  # type: ignore[misc]  # untyped bas
 
 def timed_generate(
     model: Any, arguments: dict[str, Any], clock: Callable[[], float] = time.perf_counter
-) -> tuple[Any, Probe]:
-    probe = Probe(clock)
+) -> tuple[Any, Stopwatch]:
+    stopwatch = Stopwatch(clock)
     parts = [model, model.get_encoder()] if model.config.is_encoder_decoder else [model]
     with ExitStack() as wrappers:
         for part in parts:
-            wrappers.enter_context(replaced_forward(part, probe.timed(part.forward)))
-        criteria = transformers.StoppingCriteriaList([probe])
+            wrappers.enter_context(replaced_forward(part, stopwatch.timed(part.forward)))
+        criteria = transformers.StoppingCriteriaList([stopwatch])
         output = model.generate(**arguments, stopping_criteria=criteria)
     # Before 4.50 a beam search that is done skips the criteria of its last step.
-    probe.end_step()
-    return output, probe
+    stopwatch.end_step()
+    return output, stopwatch
 
 
 @contextmanager

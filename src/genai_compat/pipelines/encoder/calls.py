@@ -1,0 +1,51 @@
+"""Embeddings and reranking with transformers and with GenAI."""
+
+from typing import TYPE_CHECKING, Any
+
+from genai_compat.stages.workers.genai_adapter import Options
+
+if TYPE_CHECKING:
+    import numpy as np
+    import openvino_genai as genai
+    import torch
+
+    Array = np.typing.NDArray[np.float32]
+
+
+# transformers
+
+
+def reference_embed(model: Any, tokenizer: Any, texts: list[str], pooling: str) -> "Array":
+    vectors = []
+    for text in texts:
+        with torch.no_grad():
+            states = model(**tokenizer(text, return_tensors="pt")).last_hidden_state[0]
+        vector = states[0] if pooling == "CLS" else states.mean(0)
+        vectors.append(vector / vector.norm())
+    return np.asarray(torch.stack(vectors))
+
+
+def reference_rerank(model: Any, tokenizer: Any, query: str, texts: list[str]) -> "Array":
+    pairs = (tokenizer(query, text, return_tensors="pt") for text in texts)
+    with torch.no_grad():
+        return np.array([float(model(**pair).logits[0, 0].sigmoid()) for pair in pairs])
+
+
+# GenAI
+
+
+def load_embedder(folder: str, device: str, properties: Options) -> Any:
+    pooling = getattr(genai.TextEmbeddingPipeline.PoolingType, properties.pop("pooling", "CLS"))
+    return genai.TextEmbeddingPipeline(folder, device, pooling_type=pooling, **properties)
+
+
+def load_reranker(folder: str, device: str, properties: Options) -> Any:
+    return genai.TextRerankPipeline(folder, device, **properties)
+
+
+def embed(pipe: Any, texts: list[str]) -> "Array":
+    return np.array(pipe.embed_documents(texts), np.float32)
+
+
+def rerank(pipe: Any, query: str, texts: list[str]) -> list[list[float]]:
+    return [[index, relevance] for index, relevance in pipe.rerank(query, texts)]

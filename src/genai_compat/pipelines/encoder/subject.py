@@ -1,0 +1,63 @@
+"""The `encoder` fixture."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from genai_compat.compare import evidence
+from genai_compat.compare.values import ReferenceValues
+from genai_compat.pipelines.encoder import calls
+from genai_compat.pipelines.subject import Question, Subject
+from genai_compat.stages.backends import DEFAULT, Backend
+from genai_compat.stages.calls import call
+
+# For drift between cells. With every value, or every digit, rounding alone would show as drift.
+_SUMMARY_VALUES, _SUMMARY_DIGITS = 4, 3
+
+
+class Encoder(Subject):
+    """An embedding or a reranking model. Compare its answers with `assert_close`."""
+
+    def reference_embeddings(self, texts: list[str], pooling: str) -> ReferenceValues:
+        """A unit vector for each text, with "MEAN" or "CLS" pooling."""
+        return self._values(
+            lambda on: call(calls.reference_embed, on.model, on.tokenizer, texts, pooling)
+        )
+
+    def genai_embeddings(
+        self, texts: list[str], pooling: str, backend: Backend = DEFAULT
+    ) -> list[list[float]]:
+        """The same by GenAI."""
+        backend += Backend("embedding", {"pooling": pooling, "normalize": True})
+        return list(self._run(backend, calls.embed, texts).tolist())
+
+    def reference_relevance(self, query: str, texts: list[str]) -> ReferenceValues:
+        """How relevant each text is to the query, from 0 to 1."""
+        return self._values(
+            lambda on: call(calls.reference_rerank, on.model, on.tokenizer, query, texts)
+        )
+
+    def genai_relevance(
+        self, query: str, texts: list[str], backend: Backend = DEFAULT
+    ) -> list[float]:
+        """The same by GenAI, in the order of the texts. One that it leaves out gets NaN."""
+        ranked = dict(self.genai_ranking(query, texts, backend))
+        return [ranked.get(index, math.nan) for index in range(len(texts))]
+
+    def genai_ranking(
+        self, query: str, texts: list[str], backend: Backend = DEFAULT
+    ) -> list[tuple[int, float]]:
+        """The index and the relevance of each text, the most relevant first."""
+        backend += Backend("reranking", {"top_n": len(texts)})
+        ranking = self._run(backend, calls.rerank, query, texts)
+        return [(int(index), relevance) for index, relevance in ranking]
+
+    def _values(self, question: Question[NDArray[np.float32]]) -> ReferenceValues:
+        values = self._ask(question)
+        summary = np.atleast_2d(values)[:, :_SUMMARY_VALUES].astype(float).round(_SUMMARY_DIGITS)
+        evidence.current().references.append(str(summary.tolist()))
+        return ReferenceValues(values.tolist(), lambda: self._ask(question, optimum=True))
+
+
+SUBJECT = Encoder

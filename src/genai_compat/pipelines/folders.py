@@ -1,0 +1,49 @@
+"""From a recipe to its checkpoint and its export."""
+
+from functools import cache
+
+from genai_compat.models.recipe import Adapted, Hub, Local, Recipe, Tiny
+from genai_compat.pipelines import pipeline_named
+from genai_compat.stages.artifacts import OUTPUT, Artifacts, local_folder
+from genai_compat.stages.calls import Folder, call
+from genai_compat.stages.workers import hf_checkpoint, optimum_export
+
+
+@cache
+def checkpoint_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
+    match recipe.checkpoint:
+        case Local(folder=folder):
+            return local_folder(folder)
+        case Hub() as pinned:
+            return artifacts.download(pinned)
+        case Tiny(files=files, token_scales=scales):
+            classes = list(pipeline_named(recipe.pipeline).transformers_classes)
+            return artifacts.checkpoint(
+                call(hf_checkpoint.build, OUTPUT, classes, files, list(scales))
+            )
+        case Adapted(base=base, rank=rank):
+            plain = checkpoint_of(base, artifacts).argument
+            return artifacts.checkpoint(call(hf_checkpoint.merge_adapter, OUTPUT, plain, rank))
+
+
+@cache
+def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
+    if recipe.exported:
+        return local_folder(recipe.exported)
+    source = checkpoint_of(recipe, artifacts).argument
+    if pipeline_named(recipe.pipeline).export_task is None:
+        work = call(optimum_export.export_tokenizer_only, OUTPUT, source, recipe.trust_remote_code)
+    else:
+        arguments, lifted = export_arguments(recipe), artifacts.ignore_caps
+        work = call(optimum_export.export, OUTPUT, source, arguments, recipe.attention, lifted)
+    return artifacts.export(work, recipe.name)
+
+
+def export_arguments(recipe: Recipe) -> list[str]:
+    """The options of `optimum-cli export openvino`, but for the model and the output."""
+    return [
+        *("--task", str(pipeline_named(recipe.pipeline).export_task)),
+        *("--weight-format", recipe.weight_format),
+        *recipe.export_flags,
+        *["--trust-remote-code"] * recipe.trust_remote_code,
+    ]

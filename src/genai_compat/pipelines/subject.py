@@ -1,0 +1,116 @@
+"""What a fixture gives: one model, as the reference and as GenAI."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import msgspec
+
+from genai_compat.compare import evidence
+from genai_compat.compare.graph import Graph
+from genai_compat.models.recipe import Adapted, Recipe, Tiny
+from genai_compat.models.traits import model_traits
+from genai_compat.pipelines import folders, pipeline_named
+from genai_compat.pipelines.witness import Witness
+from genai_compat.stages.artifacts import local_folder
+from genai_compat.stages.backends import DEFAULT, Backend
+from genai_compat.stages.calls import Call
+from genai_compat.stages.runtime import Loader
+from genai_compat.stages.session import Stages
+from genai_compat.stages.workers.openvino_graph import GraphData
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Question = Callable[[Witness], Call[T]]
+"""Gives the call by which a witness answers."""
+
+
+@dataclass(frozen=True)
+class Subject:
+    recipe: Recipe
+    stages: Stages
+
+    @property
+    def checkpoint(self) -> Path:
+        """The folder of the PyTorch checkpoint, which is fetched or built on first use."""
+        return folders.checkpoint_of(self.recipe, self.stages.artifacts).fetch()
+
+    @property
+    def export(self) -> Path:
+        """The folder that GenAI runs, which is exported on first use."""
+        return folders.export_of(self.recipe, self.stages.artifacts).fetch()
+
+    def sibling(self, recipe: Recipe) -> Any:
+        """The fixture of another model, such as a draft model."""
+        return subject_class(recipe.pipeline)(recipe, self.stages)
+
+    def in_runtime(
+        self,
+        function: Callable[..., T],
+        /,
+        *arguments: object,
+        backend: Backend = DEFAULT,
+        **named: object,
+    ) -> T:
+        """Calls `function(pipeline, ...)` in the process of the GenAI under test.
+
+        Import `openvino_genai` inside the function. Its arguments and its result are plain data or
+        NumPy arrays. Later tests get a new pipeline, so it may change this one as it likes.
+        """
+        self.stages.runtime.mark_changed()
+        return self._run(backend, function, *arguments, **named)
+
+    def _ask(self, question: Question[T], *, optimum: bool = False) -> T:
+        """PyTorch's answer, or optimum's on the export. Both are stored."""
+        recipe, artifacts = self.recipe, self.stages.artifacts
+        witness = Witness(
+            pipeline_named(recipe.pipeline),
+            folders.checkpoint_of(recipe, artifacts).argument,
+            recipe.trust_remote_code,
+            # By its files, since an export that was made again may differ.
+            local_folder(self.export).argument if optimum else None,
+        )
+        return artifacts.answer(witness.stage, question(witness))
+
+    def _run(
+        self,
+        backend: Backend,
+        function: Callable[Concatenate[Any, P], T],
+        /,
+        *positional: P.args,
+        **named: P.kwargs,
+    ) -> T:
+        """GenAI's answer, which is never stored."""
+        evidence.current().traits |= self._traits(backend)
+        load, export = self._loader(backend), str(self.export)
+        answer = self.stages.runtime.run(load, export, backend, function, *positional, **named)
+        evidence.current().examined = True
+        return answer
+
+    def _graph(self, view: Call[GraphData]) -> Graph:
+        evidence.current().traits |= self._model_traits()
+        counts = self.stages.runtime.inspect(view)
+        evidence.current().examined = True
+        return msgspec.convert(counts, Graph)
+
+    def _loader(self, backend: Backend) -> Loader:
+        return pipeline_named(self.recipe.pipeline).load
+
+    def _traits(self, backend: Backend) -> frozenset[str]:
+        return self._model_traits() | backend.traits
+
+    def _model_traits(self) -> frozenset[str]:
+        checkpoint = self.recipe.checkpoint
+        tiny = checkpoint.base.checkpoint if isinstance(checkpoint, Adapted) else checkpoint
+        if isinstance(tiny, Tiny):
+            return model_traits(tiny.files.get("config.json", {}))
+        config = self.export / "config.json"
+        return model_traits(json.loads(config.read_bytes()) if config.exists() else {})
+
+
+def subject_class(pipeline: str) -> type[Subject]:
+    found: type[Subject] = import_module(f"{pipeline_named(pipeline).home}.subject").SUBJECT
+    return found

@@ -1,0 +1,15 @@
+"""Vision-language models."""
+
+from genai_compat.pipelines.description import Pipeline
+from genai_compat.pipelines.vlm.calls import load
+
+PIPELINES = [
+    Pipeline(
+        name="vlm",
+        suite="vlm",
+        load=load,
+        export_task="image-text-to-text",
+        transformers_classes=("AutoModelForImageTextToText", "AutoModelForVision2Seq"),
+        optimum_class="OVModelForVisualCausalLM",
+    )
+]

@@ -1,0 +1,22 @@
+"""What a test imports: the requests, and the classes that the fixtures give."""
+
+from genai_compat.pipelines.encoder.subject import Encoder
+from genai_compat.pipelines.llm.subject import LLM, ChatRequest, TextRequest, tool_call, tool_result
+from genai_compat.pipelines.tokenizer.subject import Tokenizer
+from genai_compat.pipelines.vlm.subject import VLM, Turn, VisionRequest
+from genai_compat.pipelines.whisper.subject import SpeechRequest, Whisper
+
+__all__ = [
+    "LLM",
+    "VLM",
+    "ChatRequest",
+    "Encoder",
+    "SpeechRequest",
+    "TextRequest",
+    "Tokenizer",
+    "Turn",
+    "VisionRequest",
+    "Whisper",
+    "tool_call",
+    "tool_result",
+]
