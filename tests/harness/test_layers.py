@@ -16,7 +16,8 @@ HOST = {
     "running": {"environments", "matrix", "results"},
     "report": {"results"},
     "bisecting": {"environments", "matrix", "report", "results", "running", "stages"},
-    "check": {"known",
+    "check": {
+        "known",
         "pipelines",
         "bisecting",
         "environments",

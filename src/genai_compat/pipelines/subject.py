@@ -11,7 +11,8 @@ import msgspec
 
 from genai_compat.compare import evidence
 from genai_compat.compare.graph import Graph
-from genai_compat.models.recipe import Adapted, Recipe, Tiny
+from genai_compat.models.catalogue import recipe_traits
+from genai_compat.models.recipe import Recipe
 from genai_compat.models.traits import model_traits
 from genai_compat.pipelines import folders, pipeline_named
 from genai_compat.pipelines.witness import Witness
@@ -103,10 +104,8 @@ class Subject:
         return self._model_traits() | backend.traits
 
     def _model_traits(self) -> frozenset[str]:
-        checkpoint = self.recipe.checkpoint
-        tiny = checkpoint.base.checkpoint if isinstance(checkpoint, Adapted) else checkpoint
-        if isinstance(tiny, Tiny):
-            return model_traits(tiny.files.get("config.json", {}))
+        if self.recipe.is_tiny:
+            return recipe_traits(self.recipe)
         config = self.export / "config.json"
         return model_traits(json.loads(config.read_bytes()) if config.exists() else {})
 
