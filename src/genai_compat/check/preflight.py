@@ -6,7 +6,6 @@ from contextlib import closing
 import psutil
 
 from genai_compat.environments.building import build
-from genai_compat.environments.children import child_in
 from genai_compat.environments.leases import lease
 from genai_compat.errors import CouldNotTest
 from genai_compat.matrix.cells import Cell
@@ -44,7 +43,7 @@ def require_pipeline(model: Described, runtime: Spec) -> None:
     if model.pipeline != "vlm":
         return
     environment = build(runtime)
-    with lease() as folder, closing(child_in(environment)) as child:
+    with lease() as folder, closing(environment.child()) as child:
         shutil.copy(model.config_file, folder / "config.json")
         try:
             child.make(call(genai_adapter.read_vision_config, str(folder)), Stage.LOAD, _TIMEOUT)
@@ -65,7 +64,7 @@ def export_refusal(model: Described, cell: Cell, *, trust_remote_code: bool) -> 
     question = call(
         optimum_support.refusal, model.model_type, trust_remote_code, cell.spec.ignore_caps
     )
-    with closing(child_in(build(cell.spec))) as child:
+    with closing(build(cell.spec).child()) as child:
         try:
             return child.make(question, Stage.EXPORT, _TIMEOUT)
         except StageFailure as failure:

@@ -29,6 +29,7 @@ from genai_compat.files import write_atomically
 from genai_compat.matrix import locks
 from genai_compat.matrix.spec import Spec
 from genai_compat.paths import cache_folder
+from genai_compat.stages.child import Child
 from genai_compat.stages.store import MANIFEST
 
 log = logging.getLogger(__name__)
@@ -52,6 +53,10 @@ class Environment(Struct, frozen=True, kw_only=True):
         variables = isolated_variables()
         path = os.pathsep.join([str(self.python.parent), variables.get("PATH", os.defpath)])
         return variables | {"PATH": path, "VIRTUAL_ENV": str(self.python.parents[1])}
+
+    def child(self) -> Child:
+        """A process of this environment's Python, to make calls in. Close it after use."""
+        return Child(str(self.python), inherited=self.variables())
 
 
 class _Manifest(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):

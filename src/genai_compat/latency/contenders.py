@@ -12,7 +12,6 @@ from typing import Any
 import msgspec
 
 from genai_compat.environments.building import build
-from genai_compat.environments.children import child_in
 from genai_compat.environments.processes import capture
 from genai_compat.errors import CouldNotTest
 from genai_compat.latency import exporting
@@ -60,7 +59,7 @@ def contenders(
     }
     for backend, (witness, names) in libraries.items():
         if backend in workload.backends:
-            child = children.enter_context(closing(child_in(inside)))
+            child = children.enter_context(closing(inside.child()))
             timing = call(hf_timing.measure, witness.model, witness.workload, search, tokens)
             versions = ", ".join(f"{name} {inside.packages[name]}" for name in names)
             yield Contender(backend, versions, partial(child.make, timing, witness.stage, _TIMEOUT))

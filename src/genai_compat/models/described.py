@@ -66,7 +66,7 @@ def read_config(model: str) -> dict[str, Any]:
     folder = Path(model).expanduser()
     if folder.exists() or not _HUB_ID.fullmatch(model):
         return _config(folder if folder.is_file() else folder / "config.json")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.update(HUB_TELEMETRY_OFF)
     from huggingface_hub import hf_hub_download
 
     try:

@@ -3,32 +3,27 @@
 import json
 import os
 import queue
-import shutil
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import IO, Any, TypeVar, cast
 
+from genai_compat.orphans import reaped
 from genai_compat.redaction import redact
 from genai_compat.results.format import Outcome, Stage
 from genai_compat.stages import fingerprints, serve
 from genai_compat.stages.calls import Call, Folder
 from genai_compat.stages.excerpts import captured, excerpt
 from genai_compat.stages.failure import StageFailure
+from genai_compat.telemetry import TELEMETRY_OFF
 
 T = TypeVar("T")
 
 _ENVIRONMENT = {
-    # Recent OpenVINO and nncf obey the first; older ones send nothing when they see CI.
-    "OPENVINO_TELEMETRY_OPTOUT": "1",
-    "CI": "true",
-    "NNCF_CI": "1",
-    "DO_NOT_TRACK": "1",
-    "HF_HUB_DISABLE_TELEMETRY": "1",
+    **TELEMETRY_OFF,
     # Children are given folders. Offline, they cannot fetch code from the Hub either.
     "HF_HUB_OFFLINE": "1",
     "TOKENIZERS_PARALLELISM": "false",
@@ -38,17 +33,6 @@ _ENVIRONMENT = {
 }
 _LOG_BYTES_KEPT = 8192
 _LOG_LINES_SHOWN = 5
-# A child that hangs while it holds the GIL cannot see that its parent is gone. This can: its
-# input ends when the parent does.
-_WATCHDOG = """
-import os, sys
-sys.stdin.read()
-try:
-    os.kill(int(sys.argv[1]), 9)
-finally:
-    import shutil
-    shutil.rmtree(sys.argv[2], ignore_errors=True)
-"""
 
 
 def _for_the_child(value: object) -> object:
@@ -110,20 +94,15 @@ class Child:
 
 class _Process:
     def __init__(self, python: str, environment: Mapping[str, str]) -> None:
-        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
+        pipe = subprocess.PIPE
         # A killed process cannot remove its temporary files, which may hold a whole model.
-        self._scratch = tempfile.mkdtemp(prefix="genai-compat-")
-        environment = {**environment, "TMPDIR": self._scratch}
+        scratch = tempfile.mkdtemp(prefix="genai-compat-")
+        environment = {**environment, "TMPDIR": scratch}
         self._server = subprocess.Popen(
             [python, serve.__file__], stdin=pipe, stdout=pipe, stderr=pipe, env=environment
         )
-        self._watchdog = subprocess.Popen(
-            [sys.executable, "-I", "-S", "-c", _WATCHDOG, str(self._server.pid), self._scratch],
-            stdin=pipe,
-            stdout=nowhere,
-            stderr=nowhere,
-            start_new_session=True,
-        )
+        self._reaping = ExitStack()
+        self._reaping.enter_context(reaped(self._server.pid, scratch))
         self._replies: queue.Queue[bytes] = queue.Queue()
         self._log = bytearray()
         self._log_reader = _in_background(_keep_tail, self._server.stderr, self._log)
@@ -139,25 +118,24 @@ class _Process:
         except queue.Empty:
             raise StageFailure(stage, f"No answer in {timeout:g} s", Outcome.TIMEOUT) from None
         if not line.endswith(b"\n"):
-            raise StageFailure(stage, self._obituary(), Outcome.CRASH)
+            raise StageFailure(stage, self._crash_message(), Outcome.CRASH)
         try:
             return dict(json.loads(line, object_hook=serve.decode))
         except (ValueError, TypeError):
             raise StageFailure(stage, f"The process printed {line!r:.200}, not a reply") from None
 
     def kill(self) -> None:
-        for process in (self._watchdog, self._server):
-            process.kill()
-            process.wait()
-            assert process.stdin
-            with suppress(OSError):
-                process.stdin.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._server.kill()
+        self._reaping.close()
+        self._server.wait()
+        assert self._server.stdin
+        with suppress(OSError):
+            self._server.stdin.close()
 
     def log_text(self) -> str:
         return redact(self._log.decode(errors="replace"))
 
-    def _obituary(self) -> str:
+    def _crash_message(self) -> str:
         ending = _ending(self._server.wait())
         self._log_reader.join(timeout=1)
         last_words = self.log_text().splitlines()[-_LOG_LINES_SHOWN:]

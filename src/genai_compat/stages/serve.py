@@ -9,13 +9,11 @@ import gc
 import json
 import linecache
 import os
-import queue
-import threading
 import time
 import traceback
 from collections import defaultdict
 from functools import cache
-from typing import IO, Any
+from typing import Any
 
 _shelves: defaultdict[str, dict[str, object]] = defaultdict(dict)
 
@@ -53,20 +51,11 @@ def main() -> None:
     os.dup2(2, 1)
     # Importing torch and transformers makes a million objects, none of them garbage.
     gc.set_threshold(100_000)
-    calls: queue.Queue[str] = queue.Queue()
     requests = os.fdopen(os.dup(0))
     # With no input to read, a library's "run remote code? [y/N]" is answered with a refusal.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    threading.Thread(target=_listen, args=(requests, calls), daemon=True).start()
-    while True:
-        print(_reply(calls.get()), file=replies, flush=True)
-
-
-def _listen(requests: IO[str], calls: "queue.Queue[str]") -> None:
     for line in requests:
-        calls.put(line)
-    # The parent is gone. Leave even in the middle of a call, so that no orphan remains.
-    os._exit(0)
+        print(_reply(line), file=replies, flush=True)
 
 
 def _reply(line: str) -> str:

@@ -125,6 +125,26 @@ def test_a_killed_parent_leaves_no_orphan():
     assert not left.exists()
 
 
+def test_a_terminated_command_leaves_no_temporary_files():
+    """The command's reaper ends the test process, and must let the child's reaper finish."""
+    tests = (
+        "import runpy, signal, sys; from genai_compat.stages.child import Child\n"
+        f"run, child = runpy.run_path({__file__!r})['run'], Child(sys.executable)\n"
+        "print(run(child, 'tempfile.mkstemp()[1]'), flush=True); signal.pause()"
+    )
+    script = (
+        "import os, sys; from genai_compat.environments.processes import run\n"
+        f"run([sys.executable, '-c', {tests!r}], os.environ)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as command:
+        left = Path(command.stdout.readline().decode().strip())
+        assert left.is_file()
+        family = psutil.Process(command.pid).children(recursive=True)
+        command.terminate()
+    assert all(map(has_ended, family))
+    assert not left.parent.exists()
+
+
 def has_ended(process):
     """In a container nobody may reap an orphan, so a zombie counts."""
     for _ in range(10 * PATIENCE):
