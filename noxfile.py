@@ -77,6 +77,7 @@ def selftest(session: nox.Session) -> None:
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
+    session.run("lint-imports", "--no-cache")
     session.run("pytest", "-n", "auto", "tests/harness", f"--ignore={FIELD}")
     session.run("genai-compat", "lock", "--check")
     session.run("genai-compat", "run")
