@@ -11,7 +11,7 @@ from genai_compat.known.patterns import holds
 from genai_compat.known.recording import as_observed, installation_of
 from genai_compat.models.catalogue import MODEL_TYPES, TEXT_TYPES, VISION_TYPES, Config
 from genai_compat.models.traits import BACKEND_TRAITS, model_traits
-from genai_compat.results.format import SUITES, Fault, Outcome, Record, Result
+from genai_compat.results.format import SUITES, Fault, Record, Result
 
 _VISION_KEYS = {"vision_config", "mm_vision_tower", "img_processor"}
 # The options whose value means "off" without being false.
@@ -55,8 +55,8 @@ def suspects(
 def _looks_like(issue: KnownIssue, record: Record, answers: Iterable[KnownAnswer]) -> bool:
     if not fails_alike(issue, record):
         return False
-    if record.outcome is not Outcome.MISMATCH:
-        return issue.message is not None and holds(record.message, issue.message)
+    if issue.message is not None:
+        return holds(record.message, issue.message)
     # Another model gives another wrong answer, so only the fault's label can be compared.
     faults = {each.answer.fault for each in answers if issue.name in each.issues}
     labels_agree = _is_about_input(record.fault) in map(_is_about_input, faults)
