@@ -75,6 +75,8 @@ class KnownIssue(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
 
 class _File(Struct, forbid_unknown_fields=True):
     issue: list[KnownIssue] = []
+    include: list[Text] = []
+    """Further files of entries, by their paths from this one's folder."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Installation:
 
 
 def load(path: Path = BUNDLED) -> list[KnownIssue]:
-    issues = read_toml(path, _File).issue
+    issues = _with_included(path)
     for name, count in Counter(issue.name for issue in issues).most_common(1):
         if count > 1:
             raise BadInput(f"{path}, issue {name!r}: two issues have this name.")
@@ -124,6 +126,17 @@ def applicable(issues: Sequence[KnownIssue], installation: Installation) -> list
         and (issue.device is None or issue.device.upper() == installation.device.split(".")[0])
         and (issue.cpu_feature is None or issue.cpu_feature in installation.host.cpu_features)
     ]
+
+
+def _with_included(path: Path) -> list[KnownIssue]:
+    file = read_toml(path, _File)
+    issues = file.issue
+    for name in file.include:
+        included = read_toml(path.parent / name, _File)
+        if included.include:
+            raise BadInput(f"{path.parent / name} is included by {path}, and cannot include others.")
+        issues += included.issue
+    return issues
 
 
 def _check(issue: KnownIssue) -> None:

@@ -280,3 +280,12 @@ def test_issues_that_leave_nothing_compared(runs, selection, names):
     fields = {"format": FORMAT, "cell": "c", "packages": {}, "runtime_packages": {}}
     results = [Result(**fields, selection=Selection(**selection), tests=tests) for tests in runs]
     assert blocking_issues(results) == names
+
+
+def test_a_file_includes_others_but_not_in_a_circle(tmp_path):
+    (tmp_path / "a.toml").write_text('include = ["b.toml"]\n' + toml(), encoding="utf-8")
+    (tmp_path / "b.toml").write_text(toml(name="other"), encoding="utf-8")
+    assert [each.name for each in load(tmp_path / "a.toml")] == ["port", "other"]
+    (tmp_path / "b.toml").write_text('include = ["a.toml"]')
+    with pytest.raises(BadInput, match="cannot include others"):
+        load(tmp_path / "a.toml")
