@@ -134,7 +134,9 @@ def _with_included(path: Path) -> list[KnownIssue]:
     for name in file.include:
         included = read_toml(path.parent / name, _File)
         if included.include:
-            raise BadInput(f"{path.parent / name} is included by {path}, and cannot include others.")
+            raise BadInput(
+                f"{path.parent / name} is included by {path}, and cannot include others."
+            )
         issues += included.issue
     return issues
 
