@@ -11,6 +11,11 @@ PROJECT = PACKAGE / "bundled" if (PACKAGE / "bundled").is_dir() else PACKAGE.par
 MATRICES = PROJECT / "matrices"
 
 
+def own_matrix_name(path: Path) -> str | None:
+    """What results call a matrix file. The bundled one has no name."""
+    return None if path.resolve() == (MATRICES / "transformers.toml").resolve() else path.stem
+
+
 def cache_folder() -> Path:
     chosen = os.environ.get("GENAI_COMPAT_CACHE") or user_cache_path("genai-compat")
     return Path(chosen).expanduser().absolute()

@@ -13,13 +13,14 @@ AWKWARD = (
 
 def record(name="greedy", outcome="pass", *, model="llama", suite="llm", **fields):
     fields.setdefault("compared", outcome in ("pass", "tie", "mismatch"))
+    fields.setdefault("examined", fields["compared"])
     test_id = f"tests/{suite}/test_a.py::test_{name}[{model}]"
     return Record(id=test_id, outcome=Outcome(outcome), suite=suite, model=model, **fields)
 
 
 def result(version, *tests, packages=(), **fields):
     fields.setdefault("complete", True)
-    fields.setdefault("runtime_packages", {"openvino-genai": fields.get("runtime", "2026.4.1.0")})
+    fields.setdefault("runtime_packages", {"openvino-genai": fields.get("runtime") or "2026.4.1.0"})
     return Result(
         format=FORMAT,
         cell=f"transformers-{version}",

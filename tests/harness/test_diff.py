@@ -60,8 +60,9 @@ def test_a_cell_that_vanished_is_a_regression(compare):
     assert changes(diffs).headline == "Regression: 1 no longer passing."
 
 
-def test_a_failed_install_is_no_regression(compare):
-    diffs = compare([cell("pass")], [result("5.5.0", complete=False, problems=["no network"])])
+@pytest.mark.parametrize("problems", [["no network"], []], ids=["install", "interrupted"])
+def test_an_unfinished_run_is_no_regression(compare, problems):
+    diffs = compare([cell("pass")], [result("5.5.0", complete=False, problems=problems)])
     assert diff_status(diffs) is ExitStatus.COULD_NOT_TEST
 
 

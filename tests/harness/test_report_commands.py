@@ -1,5 +1,7 @@
 """`report` and `diff` on the command line."""
 
+import re
+
 import pytest
 from command_line import cli
 from sample_results import record, result, saved
@@ -21,7 +23,7 @@ def test_report_fails_where_an_expected_cell_is_missing(tmp_path):
     saved(tmp_path, result("5.5.0", record()))
     done = cli("report", tmp_path, "--tag", "pr", PYTHONIOENCODING="ascii")
     assert done.returncode == 3
-    assert "transformers-4.40.2  ∅" in done.stdout
+    assert re.search(r"transformers-4\.40\.2 +∅", done.stdout)
 
 
 @pytest.mark.parametrize(

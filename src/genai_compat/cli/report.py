@@ -1,6 +1,6 @@
 """`genai-compat report`"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,12 +8,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from genai_compat.cli.options import Every, MatrixFile, Tags
-from genai_compat.cli.output import OutFile, console_for, deliver, refuse_overwriting
-from genai_compat.matrix.declared import load_matrix, matrix_files
+from genai_compat.cli.output import OutFile, console_for, deliver
+from genai_compat.matrix.declared import load_matrix
 from genai_compat.matrix.selection import declared_targets
 from genai_compat.report import annotations, html, markdown, terminal
 from genai_compat.report.overview import overall_status, overview
-from genai_compat.results.runs import Run, read_runs, require_some, with_missing
+from genai_compat.results.runs import Run, read_runs, require_some
+from genai_compat.running.awaiting import against
 
 
 class Format(StrEnum):
@@ -36,18 +37,13 @@ def command(
     --all, --tag and --matrix say which cells are expected: one without a full result is missing.
     The exit status is that of the runs, or 3 where a cell is missing.
     """
-    awaited = _awaited(matrix, tags or (), every=every) if every or tags or matrix else ()
-    runs = require_some(with_missing(read_runs(source), awaited), source)
-    refuse_overwriting(out, *matrix_files(matrix), *(run.path for run in runs))
+    runs = read_runs(source)
+    if every or tags or matrix:
+        targets = declared_targets(load_matrix(matrix), tags or (), every=every or not tags)
+        runs = against(targets, runs)
+    require_some(runs, source)
     deliver(_rendered(runs, form, out), out)
     return overall_status(runs)
-
-
-def _awaited(matrix: Path | None, tags: Sequence[str], *, every: bool) -> Iterator[Run]:
-    for target in declared_targets(load_matrix(matrix), tags, every=every or not tags):
-        cell = target.cell
-        for runtime in target.runtimes:
-            yield Run.awaited(cell.name, cell.mix.transformers, runtime.name if runtime else None)
 
 
 def _rendered(runs: Sequence[Run], form: Format, out: Path | None) -> str:

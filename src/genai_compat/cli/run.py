@@ -16,8 +16,9 @@ from genai_compat.errors import BadInput, CompatError, ExitStatus, suggestion, w
 from genai_compat.matrix.adhoc import nearest_working
 from genai_compat.matrix.cells import Target
 from genai_compat.matrix.selection import Choice
+from genai_compat.redaction import loggable
 from genai_compat.results.format import AGREEING, BROKEN, SUITES, Outcome
-from genai_compat.results.verdict import blocking_issues, could_not_test
+from genai_compat.results.verdict import could_not_test, gaps
 from genai_compat.running.scheduling import run_targets
 from genai_compat.running.suite import Execution, RunPlan
 from genai_compat.running.targets import find_targets
@@ -98,7 +99,7 @@ def command(
         return GIT_SKIP
     if git_bisect:
         return git_status(runs)
-    return worst([*(run.status for run in runs), *(_blocked(each, runs) for each in targets)])
+    return worst(run.status for run in runs)
 
 
 def git_status(runs: Sequence[Execution]) -> int:
@@ -109,20 +110,11 @@ def git_status(runs: Sequence[Execution]) -> int:
     whole = all(
         run.status in (ExitStatus.OK, ExitStatus.INCOMPATIBLE)
         and run.result
-        and run.result.complete
+        and not gaps(run.result)
         for run in runs
     )
     worked = any(test.outcome in AGREEING | {Outcome.FIXED} for test in tests)
     return GIT_GOOD if whole and worked and not any(map(could_not_test, tests)) else GIT_SKIP
-
-
-def _blocked(target: Target, runs: Sequence[Execution]) -> ExitStatus:
-    results = [run.result for run in runs if run.cell == target.cell and run.result]
-    if names := blocking_issues(results):
-        issues = ", ".join(names)
-        log.error("error: %s compared nothing, for known issues: %s.", target.cell.name, issues)
-        return ExitStatus.COULD_NOT_TEST
-    return ExitStatus.OK
 
 
 def _install(targets: Sequence[Target]) -> ExitStatus:
@@ -139,7 +131,7 @@ def _run(
     for run in run_targets(targets, settings, jobs):
         runs.append(run)
         if run.problem:
-            log.error("error: %s", run.problem)
+            log.error("error: %s", loggable(run.problem))
         if run.unresolvable and not run.cell.spec.lock_file:
             log.error("%s", nearest_working(choice.matrix, choice.wanted, run.cell.mix))
         if run.status is ExitStatus.BAD_USAGE:
@@ -152,6 +144,6 @@ def _run(
 def _summary(run: Execution) -> str:
     counts = Counter(test.outcome for test in run.result.tests) if run.result else Counter()
     tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
-    is_broken = run.status is ExitStatus.OK and run.result and blocking_issues([run.result])
-    verdict = "KNOWN TO BE BROKEN" if is_broken else _VERDICTS[run.status]
+    is_broken = run.status is ExitStatus.OK and run.result and run.result.compared_on
+    verdict = "NOTHING COMPARED, as is known" if is_broken else _VERDICTS[run.status]
     return f"{run.name}: {verdict} ({tally or 'no tests'})"

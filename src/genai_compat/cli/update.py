@@ -7,12 +7,13 @@ from typing import Annotated
 from typer import Option
 
 from genai_compat.cli.options import MatrixFile, PytestArguments
-from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
+from genai_compat.errors import BadInput, CouldNotTest, ExitStatus, worst
 from genai_compat.matrix.declared import load_matrix
 from genai_compat.matrix.proposals import proposals
 from genai_compat.paths import PACKAGE
+from genai_compat.redaction import loggable
 from genai_compat.running.suite import RunPlan
-from genai_compat.running.trials import adopt
+from genai_compat.running.trials import Decision, adopt
 
 
 def command(
@@ -33,13 +34,14 @@ def command(
         raise BadInput("The installed matrix cannot be edited. Use a checkout, or --matrix FILE.")
     day = datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(days=cooling_off)
     settings = RunPlan(out=out, pytest_arguments=tuple(pytest_arguments or ()))
-    status, found = ExitStatus.OK, list(proposals(declared, day))
-    for proposal in found:
+    statuses = []
+    for proposal in list(proposals(declared, day)):
         try:
-            verdict = "new" if dry_run else adopt(proposal, declared.path, settings)
+            decision = Decision("new") if dry_run else adopt(proposal, declared.path, settings)
         except CouldNotTest as error:
-            status, verdict = error.status, f"could not be tested. {error}"
-        print(f"{proposal.title}: {verdict}", flush=True)
-    if not found:
+            decision = Decision(f"could not be tested. {error}", error.status)
+        statuses.append(decision.status)
+        print(loggable(f"{proposal.title}: {decision.text}"), flush=True)
+    if not statuses:
         print("The matrix is up to date.")
-    return status
+    return worst(statuses)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from threading import Thread, current_thread
 
 
 @dataclass
@@ -14,6 +15,10 @@ class Evidence:
     ties: list[str] = field(default_factory=list)
     references: list[str] = field(default_factory=list)
     details: dict[str, str | float | bool] = field(default_factory=dict)
+    thread: Thread = field(default_factory=current_thread)
+    """The one that runs the test."""
+    thread_failures: list[BaseException] = field(default_factory=list)
+    """What was raised in any other, from where it may never reach the test."""
 
 
 # A process runs one test at a time.
@@ -27,6 +32,12 @@ def begin() -> Evidence:
 
 def current() -> Evidence:
     return _stack[0]
+
+
+def keep_if_in_a_thread(failure: BaseException) -> None:
+    """A pool of threads drops an exception that nobody asks it for."""
+    if current_thread() is not current().thread:
+        current().thread_failures.append(failure)
 
 
 def note(**details: str | float | bool) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
+from genai_compat.compare import evidence
 from genai_compat.compare.margins import scores_agree
 from genai_compat.compare.outputs import Output, Reference, Row
 from genai_compat.results.format import Difference, Fault, WrongAnswer
@@ -37,6 +38,7 @@ class Mismatch(AssertionError):
             output=str(output),
             scores=tuple(round(score, 4) for score in scores),
         )
+        evidence.keep_if_in_a_thread(self)
 
 
 def rows_mismatch(

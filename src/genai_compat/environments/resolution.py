@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -10,11 +11,19 @@ from packaging.version import Version
 
 from genai_compat import ownership
 from genai_compat.environments.leases import key_of, lease
-from genai_compat.environments.uv import listing, source_options, source_state, uv, wheel_options
+from genai_compat.environments.uv import (
+    Unresolvable,
+    listing,
+    source_options,
+    source_state,
+    uv,
+    wheel_options,
+)
 from genai_compat.errors import BadInput
 from genai_compat.files import read_text, write_atomically
 from genai_compat.matrix import locks
 from genai_compat.matrix.cells import Matrix
+from genai_compat.matrix.releases import default_index, require_dates
 from genai_compat.matrix.spec import TRANSFORMERS, Spec, is_pinned, merge, name_of
 from genai_compat.paths import cache_folder
 
@@ -23,6 +32,7 @@ log = logging.getLogger(__name__)
 RESOLUTIONS = "resolutions"
 # optimum-intel caps these as well, at what the transformers that it knows can use.
 _MOVE_WITH_TRANSFORMERS = {"huggingface-hub", "safetensors", "tokenizers"}
+_TOO_NEW = re.compile(r"`([\w.-]+)` was filtered by `exclude-newer`")
 
 
 def lock_of(spec: Spec) -> str:
@@ -59,7 +69,14 @@ def resolve(spec: Spec) -> str:
     log.info("Resolving %s%s", spec.name, f" as of {spec.date}" if spec.date else "")
     own = tuple(line for line in spec.requirements if name_of(line) == TRANSFORMERS)
     alone = _compile(replace(spec, requirements=own), []) if spec.ignore_caps else ""
-    return locks.render(spec, _compile(spec, forced(spec, alone)))
+    try:
+        return locks.render(spec, _compile(spec, forced(spec, alone)))
+    except Unresolvable as error:
+        # uv says the same of a release that is too new and of one that has no date.
+        if default_index() and (passed_over := _TOO_NEW.search(str(error))):
+            with suppress(BadInput):
+                require_dates(passed_over[1])
+        raise
 
 
 def newest_fitting(requirement: Requirement, spec: Spec) -> str:

@@ -11,8 +11,8 @@ from packaging.version import Version
 
 from genai_compat.matrix.cells import CORE, Cell, Matrix, Mix, Runtime, cell_name, release_runtime
 from genai_compat.matrix.releases import find_release, releases
-from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS, Sources
-from genai_compat.matrix.typed import genai_version, is_exact, means, newest
+from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS
+from genai_compat.matrix.typed import is_exact, means, newest
 
 log = logging.getLogger(__name__)
 
@@ -43,17 +43,14 @@ def find_cell(matrix: Matrix, wanted: Wanted) -> Cell:
     return cell
 
 
-def find_runtime(matrix: Matrix, typed: Version, sources: Sources) -> Runtime:
+def find_runtime(matrix: Matrix, typed: Version) -> Runtime:
+    """A published release."""
     declared = {runtime.name: runtime for runtime in matrix.runtimes}
-    python = matrix.runtimes[-1].spec.python
     if version := newest(name for name in declared if means(typed, name)):
         runtime = declared[version]
-    elif sources != Sources() and is_exact(typed):
-        runtime = release_runtime(genai_version(str(typed), "--runtime"), python, None)
-        runtime = replace(runtime, spec=replace(runtime.spec, sources=sources))
     else:
         release = find_release(GENAI, typed)
-        runtime = release_runtime(release.version, python, release.date)
+        runtime = release_runtime(release.version, matrix.runtimes[-1].spec.python, release.date)
     _announce(GENAI, typed, runtime.name)
     return runtime
 
@@ -119,7 +116,9 @@ def _undeclared(matrix: Matrix, wanted: Wanted) -> Cell:
     overrides = {option: ours for option, ours, theirs in changes if ours != theirs}
     arguments = matrix.arguments + (mix.arguments if overrides else mix.arguments[:2])
     spec = mix.spec(cell_name(transformers))
-    return Cell(mix=mix, spec=spec, arguments=arguments, overrides=overrides)
+    return replace(
+        base, mix=mix, spec=spec, arguments=arguments, overrides=overrides, tags=frozenset()
+    )
 
 
 def _transformers(matrix: Matrix, wanted: Wanted) -> str:

@@ -55,6 +55,14 @@ class Mix(Struct, frozen=True, kw_only=True):
         )
 
 
+class OwnTests(Struct, frozen=True, kw_only=True):
+    """The tests that a matrix file names. They take the place of the bundled suite."""
+
+    folder: Path
+    paths: tuple[str, ...]
+    """Within that folder."""
+
+
 class Cell(Struct, frozen=True, kw_only=True):
     """An environment that computes references, exports models and runs pytest."""
 
@@ -65,6 +73,9 @@ class Cell(Struct, frozen=True, kw_only=True):
     tags: frozenset[str] = frozenset()
     overrides: dict[str, str] = {}
     """Departures from the cell of this name, by option."""
+    matrix: str | None = None
+    """The name of the user's own matrix file that it is from."""
+    tests: OwnTests | None = None
 
     @property
     def name(self) -> str:

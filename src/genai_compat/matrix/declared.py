@@ -1,6 +1,7 @@
 """Reads the matrix files, and refuses one that is ambiguous or has an unused entry."""
 
 import datetime
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -23,13 +24,14 @@ from genai_compat.matrix.cells import (
     Cell,
     Matrix,
     Mix,
+    OwnTests,
     Runtime,
     cell_name,
     lock_file,
     release_runtime,
 )
 from genai_compat.matrix.spec import OPTIMUM_INTEL, TRANSFORMERS, name_of
-from genai_compat.paths import MATRICES
+from genai_compat.paths import MATRICES, own_matrix_name
 from genai_compat.versions import OPENVINO_TRIO, admits
 
 CELLS_FILE = MATRICES / "transformers.toml"
@@ -61,6 +63,7 @@ class Companions(_Entry, frozen=True):
 class CellsFile(_Entry, frozen=True):
     cells: Annotated[list[CellEntry], _Some]
     companions: Annotated[list[Companions], _Some]
+    tests: Annotated[list[str], _Some] | None = None
 
 
 class RuntimeEntry(_Entry, frozen=True):
@@ -85,7 +88,8 @@ def load_matrix(path: Path | None = None) -> Matrix:
     """A matrix file with the runtimes.toml beside it, or else with the bundled runtimes."""
     arguments = (f"--matrix={path}",) if path else ()
     path = (path or CELLS_FILE).absolute()
-    cells = _cells(path)
+    file = read_toml(path, CellsFile)
+    cells, tests = _cells(file, path), _own_tests(file, path)
     beside = runtimes_file(path)
     declared = read_toml(beside or RUNTIMES_FILE, RuntimesFile)
     runtimes = _runtimes(declared, beside or RUNTIMES_FILE, _locks(path if beside else CELLS_FILE))
@@ -96,7 +100,12 @@ def load_matrix(path: Path | None = None) -> Matrix:
     _refuse_repeats((cell.name for cell in grid), f"{beside}")
     # An exporter that is a declared cell takes that cell's place.
     every = list({cell.name: cell for cell in (*cells, *grid)}.values())
-    every = [replace(cell, arguments=arguments + cell.arguments) for cell in every]
+    every = [
+        replace(
+            cell, arguments=arguments + cell.arguments, matrix=own_matrix_name(path), tests=tests
+        )
+        for cell in every
+    ]
     return Matrix(
         path=path,
         locks=_locks(path),
@@ -123,8 +132,18 @@ def _locks(path: Path) -> Path:
     return path.with_name("locks" if path.name == CELLS_FILE.name else f"{path.stem}.locks")
 
 
-def _cells(path: Path) -> list[Cell]:
-    declared = read_toml(path, CellsFile)
+def _own_tests(declared: CellsFile, path: Path) -> OwnTests | None:
+    if declared.tests is None:
+        return None
+    paths = [Path(os.path.normpath(typed)) for typed in declared.tests]
+    for each in paths:
+        if each.anchor or ".." in each.parts:
+            raise BadInput(f"{path}: the tests {str(each)!r} must be within this file's folder.")
+    names = tuple(dict.fromkeys(each.as_posix() for each in paths))
+    return OwnTests(folder=path.parent.resolve(), paths=names)
+
+
+def _cells(declared: CellsFile, path: Path) -> list[Cell]:
     ranges = [
         _checked(entry, f"{path}, companions {number}")
         for number, entry in enumerate(declared.companions, 1)

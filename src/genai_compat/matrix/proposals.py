@@ -14,7 +14,7 @@ from packaging.version import Version
 from genai_compat.files import read_text
 from genai_compat.matrix.cells import EDGE, Matrix, Mix
 from genai_compat.matrix.declared import runtimes_file
-from genai_compat.matrix.releases import Release, releases
+from genai_compat.matrix.releases import Release, releases, require_dates
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS
 from genai_compat.versions import admits
 
@@ -56,6 +56,7 @@ def proposals(matrix: Matrix, day: datetime.date) -> Iterator[Proposal]:
 
 
 def _published(package: str, day: datetime.date) -> list[Release]:
+    require_dates(package)
     return [each for each in releases(package) if each.is_regular and (each.date or day) <= day]
 
 

@@ -42,6 +42,16 @@ def releases(package: str) -> tuple[Release, ...]:
     return _releases(package, default_index())
 
 
+def require_dates(package: str) -> None:
+    """To a resolver that is given a date, a release without one does not exist."""
+    known = releases(package)
+    if known and not any(release.date for release in known):
+        raise CouldNotTest(
+            f"The package index gives no upload times for {package}, and cells are resolved as of "
+            "a date. Set UV_DEFAULT_INDEX to an index that gives them."
+        )
+
+
 def find_release(package: str, typed: Version) -> Release:
     """The release of that exact version; for 5.5, the newest regular patch."""
     if not is_exact(typed):

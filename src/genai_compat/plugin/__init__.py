@@ -3,10 +3,12 @@
 pytest_plugins = [
     "genai_compat.plugin.options",
     "genai_compat.plugin.context",
+    "genai_compat.plugin.guards",
     "genai_compat.plugin.markers",
     "genai_compat.plugin.selection",
     "genai_compat.plugin.scope",
     "genai_compat.plugin.fixtures",
     "genai_compat.plugin.outcomes",
+    "genai_compat.plugin.log",
     "genai_compat.plugin.recorder",
 ]

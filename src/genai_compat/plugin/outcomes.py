@@ -11,10 +11,11 @@ from genai_compat.compare import evidence
 from genai_compat.compare.evidence import Evidence
 from genai_compat.compare.mismatch import Mismatch
 from genai_compat.models.catalogue import recipe_traits
+from genai_compat.paths import PROJECT
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.markers import recipe_of, suite_of
 from genai_compat.plugin.selection import was_ruled_out
-from genai_compat.redaction import redact
+from genai_compat.redaction import loggable, redact, redact_all
 from genai_compat.results.format import FAILING, Outcome, Record, ReferenceSummary
 from genai_compat.stages.failure import StageFailure, names_machine_trouble
 
@@ -23,6 +24,8 @@ RECORD_ATTRIBUTE = "genai_compat_record"
 
 _LONGEST_MESSAGE = 4000
 _EXCERPT = 200
+_BUNDLED_TESTS = PROJECT.resolve() / "tests"
+_NO_SKIPS = "To rule a test out, use the `requires` marker; to excuse a failure, a known issue."
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -47,7 +50,7 @@ def pytest_runtest_makereport(
     if call.when == "call" or error is not None:
         record = _record(item, error, evidence.current())
         record.seconds = round(call.duration, 3)
-        record = item.config.stash[CONTEXT].excuses.judged(record)
+        record = redact_all(item.config.stash[CONTEXT].excuses.judged(record))
         setattr(report, RECORD_ATTRIBUTE, msgspec.json.encode(record).decode())
         _align(report, record, error, rerun_command(item.config))
     return report
@@ -67,15 +70,21 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
         suite=suite_of(item),
         model=recipe.name if recipe else "",
         compared=found.compared,
+        examined=found.examined or found.compared,
+        own=not (suite_of(item) and item.path.resolve().is_relative_to(_BUNDLED_TESTS)),
         traits=tuple(sorted(found.traits | recipe_traits(recipe))),
         reference=_summary(found.references),
         details=found.details,
     )
     if error is None:
         return record
-    record.message = _printable(str(error))[:_LONGEST_MESSAGE]
+    # Redacted before it is cut: half of a credential would no longer be recognised.
+    record.message = redact(str(error))[:_LONGEST_MESSAGE]
     if isinstance(error, pytest.skip.Exception) and was_ruled_out(item):
         record.outcome = Outcome.UNSUPPORTED
+    elif isinstance(error, pytest.skip.Exception):
+        record.outcome = Outcome.ERROR
+        record.message = f"Skipped: {record.message}. {_NO_SKIPS}"
     elif isinstance(error, StageFailure):
         record.outcome, record.stage = error.outcome, error.stage
         record.machine_trouble = error.is_machine_trouble
@@ -92,17 +101,12 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
     return record
 
 
-def _printable(text: str) -> str:
-    """Without secrets, and without the lone surrogates that JSON refuses."""
-    return redact(text).encode(errors="backslashreplace").decode()
-
-
 def _summary(references: list[str]) -> ReferenceSummary | None:
     if not references:
         return None
     text = " | ".join(references)
     digest = hashlib.sha256(text.encode()).hexdigest()[:16]
-    return ReferenceSummary(digest=digest, excerpt=text[:_EXCERPT])
+    return ReferenceSummary(digest=digest, excerpt=redact(text)[:_EXCERPT])
 
 
 def _align(
@@ -117,9 +121,8 @@ def _align(
         # A traceback through the harness says nothing about a fault in a library.
         is_explained = isinstance(error, Mismatch | StageFailure) or not report.failed
         notes = getattr(error, "__notes__", []) if is_explained else []
-        lines = [record.message if is_explained else _printable(report.longreprtext), *notes]
+        lines = [record.message if is_explained else report.longreprtext, *notes]
         heading = f"{record.outcome} at {record.stage}" if record.stage else record.outcome
         command = f"  rerun:     {rerun} -- {shlex.quote(record.id)}"
         report.outcome = "failed"
-        report.sections = [(title, redact(text)) for title, text in report.sections]
-        report.longrepr = f"{heading}: " + "\n".join([*lines, command])
+        report.longrepr = loggable(f"{heading}: " + "\n".join([*lines, command]))

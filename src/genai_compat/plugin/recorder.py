@@ -9,14 +9,17 @@ from pathlib import Path
 
 import msgspec
 import pytest
+from msgspec.structs import replace
 
+from genai_compat.errors import ExitStatus
 from genai_compat.files import write_atomically
 from genai_compat.plugin.context import CONTEXT
+from genai_compat.plugin.guards import obstacle
 from genai_compat.plugin.outcomes import RECORD_ATTRIBUTE, rerun_command
 from genai_compat.plugin.progress import Progress
 from genai_compat.plugin.scope import LEFT_OUT_ATTRIBUTE, overrides_of, selection_of
-from genai_compat.redaction import redact
-from genai_compat.results import junit, storage, verdict
+from genai_compat.redaction import loggable, redact_all
+from genai_compat.results import storage, verdict
 from genai_compat.results.format import FAILING, FORMAT, Outcome, Record, Result
 from genai_compat.stages.failure import StageFailure
 
@@ -41,9 +44,16 @@ class Recorder:
         self._started = self._saved = time.monotonic()
         self._path: Path | None = None
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection(self) -> None:
+        """Before collection, since that starts the exports."""
+        if why := obstacle(self._context.stages.runtime, self._config.option.ov_config):
+            self._result.problems.append(why)
+            pytest.exit(loggable(why), ExitStatus.COULD_NOT_TEST)
+
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
-            cause = redact(report.longreprtext).strip().splitlines()[-1]
+            cause = report.longreprtext.strip().splitlines()[-1]
             self._result.problems.append(f"{report.nodeid} was not collected: {cause}")
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -51,12 +61,12 @@ class Recorder:
             self._result.selection = selection_of(self._config, left_out=True)
         if encoded := getattr(report, RECORD_ATTRIBUTE, None):
             record = msgspec.json.decode(encoded, type=Record)
-            earlier = self._records.get(record.id)
+            earlier = self._records.get(report.nodeid)
             # A failed teardown spoils a pass, but does not hide the test's own failure.
             if not (earlier and earlier.outcome in FAILING):
-                self._records[record.id] = record
+                self._records[report.nodeid] = record
         elif report.failed:
-            self._result.problems.append(redact(f"{report.nodeid}: {report.longreprtext}"))
+            self._result.problems.append(f"{report.nodeid}: {report.longreprtext}")
         if time.monotonic() - self._saved > _SECONDS_BETWEEN_SAVES:
             # The last save reports a full disk.
             with suppress(OSError):
@@ -70,6 +80,7 @@ class Recorder:
         ended_normally = exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED)
         ran_all = len(self._records) == session.testscollected and not result.problems
         result.complete = ended_normally and ran_all
+        result.collected = session.testscollected
         result.genai_seconds = round(runtime.busy_seconds, 2)
         if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             result.problems.append("No test was selected.")
@@ -90,25 +101,36 @@ class Recorder:
         counts = Counter(record.outcome for record in result.tests)
         tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
         comparisons = sum(record.compared for record in result.tests)
-        terminalreporter.section(storage.file_stem(result))
+        terminalreporter.section(self._path.stem if self._path else result.cell)
         terminalreporter.line(f"{tally or 'no tests'}; {comparisons} comparisons")
         for gap in verdict.gaps(result):
-            terminalreporter.line(gap, red=True)
+            terminalreporter.line(loggable(gap), red=True)
         if self._path:
             terminalreporter.line(f"result: {self._path}")
 
     def _save(self) -> None:
         self._saved = time.monotonic()
-        self._result.tests = sorted(self._records.values(), key=lambda record: record.id)
+        self._result.tests = _with_distinct_ids(self._records)
         self._result.seconds = round(self._saved - self._started, 2)
         if self._config.option.out is None:
             return
-        self._path = storage.save(self._result, self._config.option.out.absolute())
-        write_atomically(self._path.with_suffix(".xml"), junit.render(self._result))
-        if self._result.complete:
-            self._path.with_suffix(".unfinished.xml").unlink(missing_ok=True)
+        # The records were redacted when they were made.
+        stored = redact_all(replace(self._result, tests=[]))
+        stored.tests = self._result.tests
+        self._path = storage.save(stored, self._config.option.out.absolute())
         if self._context.order:
             write_atomically(Path(self._context.order.receipt), str(self._path))
+
+
+def _with_distinct_ids(records: dict[str, Record]) -> list[Record]:
+    """Two ids that differ only in a credential are alike once it is masked."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for _, record in sorted(records.items()):
+        seen[record.id] += 1
+        number = seen[record.id]
+        distinct.append(record if number == 1 else replace(record, id=f"{record.id} ({number})"))
+    return distinct
 
 
 def _blank_result(config: pytest.Config) -> Result:
@@ -117,6 +139,7 @@ def _blank_result(config: pytest.Config) -> Result:
     return Result(
         format=FORMAT,
         cell=order.cell if order else f"transformers-{installation.packages.get('transformers')}",
+        matrix=order.matrix if order else None,
         runtime=order.runtime if order else None,
         packages=dict(installation.packages),
         runtime_packages=dict(installation.runtime_packages),

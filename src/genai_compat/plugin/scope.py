@@ -1,5 +1,6 @@
 """Every way in which a run is less than, or other than, the whole suite in its cell."""
 
+import glob
 import json
 import sys
 from collections.abc import Generator
@@ -8,10 +9,9 @@ from pathlib import Path
 import pytest
 
 from genai_compat.known.recording import ONLY_EXACT
-from genai_compat.paths import MATRICES
+from genai_compat.paths import MATRICES, PROJECT
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.selection import is_selected
-from genai_compat.redaction import redact
 from genai_compat.results.format import Selection
 
 LEFT_OUT_ATTRIBUTE = "genai_compat_left_out"
@@ -54,7 +54,7 @@ def overrides_of(config: pytest.Config) -> dict[str, str]:
     }
     # Without an order nothing vouches for the environment, so it stands for no declared cell.
     overrides = order.overrides if order else {"environment": "not locked"}
-    return overrides | {name: redact(value) for name, value in departures.items() if value}
+    return overrides | {name: value for name, value in departures.items() if value}
 
 
 @pytest.hookimpl(wrapper=True)
@@ -91,17 +91,26 @@ def _option_filters(config: pytest.Config) -> list[str]:
     values = {flag: config.getoption(name, None) for name, flag in _FILTERS.items()}
     filters = [f"{flag}={value}" for flag, value in values.items() if value]
     overridden = config.getoption("override_ini") or ()
-    filters += [f"-o={entry}" for entry in overridden if entry.startswith(_COLLECTION_SETTINGS)]
-    return filters
+    settings = [entry for entry in overridden if entry.startswith(_COLLECTION_SETTINGS)]
+    # `genai-compat run` has given the matrix's tests as the first of these.
+    return filters + [f"-o={entry}" for entry in settings[_names_tests(config) :]]
+
+
+def _names_tests(config: pytest.Config) -> bool:
+    order = config.stash[CONTEXT].order
+    return bool(order and order.names_tests)
 
 
 def _path_filters(config: pytest.Config) -> list[str]:
     here, root, settings = config.invocation_params.dir, config.rootpath, config.inipath
-    whole = {(root / path).resolve() for path in config.getini("testpaths")} or {root}
+    patterns = config.getini("testpaths")
+    found = (root / path for pattern in patterns for path in glob.iglob(pattern, root_dir=root))  # noqa: PTH207  Path.glob takes no absolute pattern.
+    whole = {path.resolve() for path in found} or {root}
     if {Path(here, argument).resolve() for argument in config.args} != whole:
         return [_shown(here / argument, root) for argument in config.args]
     # Another settings file has its own idea of what the whole suite is.
-    if settings and settings.resolve() != (root / "pytest.ini").resolve():
+    usual = (PROJECT if _names_tests(config) else root) / "pytest.ini"
+    if settings and settings.resolve() != usual.resolve():
         return [f"-c={_shown(settings, root)}"]
     return []
 

@@ -13,10 +13,9 @@ _STARTED = pytest.StashKey[bool]()
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     """Marks that are here by now stand in the test's file; later ones come from other plugins."""
-    skips = [mark for mark in item.iter_markers() if mark.name in ("skip", "skipif")]
-    # An empty list of models or parameters also gives a skip mark, which nobody wrote.
-    reasons = (str(mark.kwargs.get("reason")) for mark in skips)
-    item.stash[_RULED_OUT] = any("empty parameter set" not in reason for reason in reasons)
+    # A bare `skip` names no condition: it switches a test off in every cell.
+    marks = {mark.name for mark in item.iter_markers()}
+    item.stash[_RULED_OUT] = "skipif" in marks and "skip" not in marks
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
@@ -35,7 +34,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
     items[:] = _grouped([item for item in items if is_selected(item)])
     for item in items:
         if reason := unsupported_reason(item):
-            item.add_marker(pytest.mark.skip(reason=reason))
+            item.add_marker(pytest.mark.skip(reason=reason), append=False)
             item.stash[_RULED_OUT] = True
 
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from genai_compat.report.document import Entry, Layout, Table, clipped, grouped, spans
 from genai_compat.report.squares import Square, State, state_of, state_of_run, tally
-from genai_compat.results.format import SUITES
 from genai_compat.results.runs import Run, version_order
 
 _NAME_LENGTH = 70
@@ -27,8 +26,7 @@ _RANGE_COLUMNS = {
 
 def cells_by_suite(runs: Sequence[Run]) -> Table:
     own = [run for run in runs if run.result.runtime is None]
-    others = {test.suite for run in own for test in run.result.tests} - {"", *SUITES}
-    suites = [*SUITES, *sorted(others)]
+    suites = _suites(own)
     return Table(
         "Cells × suites",
         "Agreeing tests, out of those that the cell supports.",
@@ -77,8 +75,9 @@ def _exporter_rows(
     name: str, runs: Sequence[Run], runtimes: Sequence[str | None]
 ) -> Iterator[list[Entry]]:
     """One row for the whole run and one for each suite, since a runtime often breaks just one."""
-    squares = {run.result.runtime: _run_squares(run, SUITES) for run in runs}
-    for index, part in enumerate(["all", *SUITES]):
+    suites = _suites(runs)
+    squares = {run.result.runtime: _run_squares(run, suites) for run in runs}
+    for index, part in enumerate(["all", *suites]):
         row = (replace(squares[r][index], count="") if r in squares else "" for r in runtimes)
         yield [f"{name}: {part}", *row]
 
@@ -117,6 +116,11 @@ def _standing(runs: Sequence[Run]) -> list[Run]:
     own = [run for run in runs if run.result.runtime is None]
     full = {run.slot for run in own if run.result.is_full}
     return [run for run in own if run.result.is_full or run.slot not in full]
+
+
+def _suites(runs: Sequence[Run]) -> list[str]:
+    asked = {suite for run in runs for suite in run.result.selection.suites}
+    return sorted(asked | {test.suite for run in runs for test in run.result.tests} - {""})
 
 
 def _run_squares(run: Run, suites: Sequence[str]) -> list[Square]:

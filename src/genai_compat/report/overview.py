@@ -1,7 +1,7 @@
 """The report of a set of runs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 from genai_compat.errors import ExitStatus, worst
 from genai_compat.report import grids
@@ -19,13 +19,13 @@ from genai_compat.report.document import (
 )
 from genai_compat.report.drift import reference_drift
 from genai_compat.report.squares import Square, State
-from genai_compat.results.format import BROKEN, Outcome, Record
+from genai_compat.results import verdict
+from genai_compat.results.format import Outcome, Record
 from genai_compat.results.messages import gist
 from genai_compat.results.runs import Run
 from genai_compat.results.verdict import (
     could_not_test,
     exit_status,
-    idle_suites,
     is_incompatibility,
 )
 
@@ -71,20 +71,10 @@ def gaps(runs: Sequence[Run]) -> list[tuple[str, str]]:
     ]
 
 
-def _gaps_of(run: Run) -> Iterator[str]:
-    result = run.result
+def _gaps_of(run: Run) -> list[str]:
     if run.missing:
-        yield "Missing: expected, but there is no full result"
-    elif result.problems:
-        yield from (clipped(gist(problem)) for problem in result.problems)
-    elif not result.complete:
-        yield "The run did not finish"
-    elif not result.tests:
-        yield "No test ran"
-    else:
-        explained = {test.suite for test in result.tests if test.outcome in BROKEN}
-        idle = (suite for suite in idle_suites(result) if suite not in explained)
-        yield from (f"The {suite} suite compared nothing" for suite in idle)
+        return ["Missing: expected, but there is no full result"]
+    return [clipped(gist(gap)).removesuffix(".") for gap in verdict.gaps(run.result)]
 
 
 def _headline(runs: Sequence[Run]) -> str:

@@ -6,7 +6,7 @@ from enum import Enum
 
 from genai_compat.results.format import AGREEING, Outcome, Record, Stage
 from genai_compat.results.runs import Run
-from genai_compat.results.verdict import could_not_test, idle_suites, is_incompatibility
+from genai_compat.results.verdict import could_not_test, gaps, is_incompatibility
 
 
 class State(Enum):
@@ -67,7 +67,11 @@ def state_of_run(run: Run) -> State:
     state = state_of(run, run.result.tests)
     if state in (State.MISSING, State.FAILING):
         return state
-    return State.UNTESTED if state is State.EMPTY or idle_suites(run.result) else state
+    # These say already why the run proves less.
+    is_telling = state in (State.KNOWN, State.UNSUPPORTED) or (
+        state is State.PARTIAL and not run.result.complete
+    )
+    return State.UNTESTED if gaps(run.result) and not is_telling else state
 
 
 def tally(tests: Sequence[Record]) -> str:

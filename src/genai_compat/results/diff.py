@@ -8,7 +8,7 @@ from enum import Enum
 from genai_compat.errors import ExitStatus, worst
 from genai_compat.results.format import AGREEING, BROKEN, Outcome, Record
 from genai_compat.results.runs import Run
-from genai_compat.results.verdict import could_not_test, exit_status
+from genai_compat.results.verdict import could_not_test, is_untested
 
 # `fixed` fails a run so that its entry gets removed, but the test itself passed.
 _WORKING = AGREEING | {Outcome.FIXED}
@@ -64,11 +64,7 @@ class RunDiff:
     def status(self) -> ExitStatus:
         if self.regressions:
             return ExitStatus.INCOMPATIBLE
-        untested = (
-            self.new is None
-            or _cut_short(self.new)
-            or exit_status(self.new.result) is ExitStatus.COULD_NOT_TEST
-        )
+        untested = self.new is None or is_untested(self.new.result)
         return ExitStatus.COULD_NOT_TEST if untested else ExitStatus.OK
 
 
@@ -142,8 +138,9 @@ def _by_id(run: Run | None) -> dict[str, Record]:
 
 
 def _cut_short(run: Run) -> bool:
-    """Whether the run names trouble of its own, so that an absent test is no regression."""
-    return bool(run.result.problems) or any(map(could_not_test, run.result.tests))
+    """Whether the run stopped or met trouble, so that an absent test is no regression."""
+    result = run.result
+    return not result.complete or bool(result.problems) or any(map(could_not_test, result.tests))
 
 
 def _package_changes(old: Run | None, new: Run | None) -> list[PackageChange]:

@@ -1,6 +1,7 @@
 """The result file: one run of the suite in one cell, on one runtime."""
 
 from enum import StrEnum
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -88,6 +89,10 @@ class Record(Struct, kw_only=True):
     model: str = ""
     compared: bool = False
     """Whether the test set GenAI's output against a reference."""
+    examined: bool | None = None
+    """Whether the runtime answered it, or looked into an export. None in a result of 0.1.0."""
+    own: bool = False
+    """Whether it is outside this project's suites, as a user's test is."""
     machine_trouble: bool = False
     """The disk, the memory or the network failed, which says nothing about compatibility."""
     fault: Fault | None = None
@@ -122,9 +127,19 @@ class Host(Struct, frozen=True, kw_only=True):
     python: str = ""
 
 
+class Slot(NamedTuple):
+    """A place in the grid, which one full run can fill."""
+
+    matrix: str | None
+    cell: str
+    runtime: str | None
+
+
 class Result(Struct, kw_only=True):
     format: int
     cell: str
+    matrix: str | None = None
+    """The name of the user's own matrix file that the cell is from."""
     runtime: str | None = None
     """The GenAI release or build that ran the exports, where it was not the cell's own."""
     packages: dict[str, str]
@@ -145,7 +160,20 @@ class Result(Struct, kw_only=True):
     """The part of `seconds` spent inside GenAI's own calls."""
     problems: list[str] = []
     """Why the run, or a part of it, could not test."""
+    compared_on: str | None = None
+    """Where this released runtime examined nothing: the one that ran the same exports beside it."""
+    collected: int | None = None
+    """How many tests the run set out to do."""
     tests: list[Record]
+
+    @property
+    def slot(self) -> Slot:
+        return Slot(self.matrix, self.cell, self.runtime)
+
+    @property
+    def is_on_a_candidate(self) -> bool:
+        """A build's name is its version, a hyphen and its content's digest."""
+        return "-" in (self.runtime or "")
 
     @property
     def is_full(self) -> bool:

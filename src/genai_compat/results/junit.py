@@ -4,7 +4,6 @@ import re
 from xml.etree import ElementTree
 
 from genai_compat.results.format import AGREEING, Outcome, Record, Result
-from genai_compat.results.storage import file_stem
 from genai_compat.results.verdict import gaps
 
 _SKIPPED = (Outcome.KNOWN, Outcome.UNSUPPORTED)
@@ -13,8 +12,8 @@ _FAILED = (Outcome.MISMATCH, Outcome.FIXED)
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def render(result: Result) -> bytes:
-    suite = ElementTree.Element("testsuite", name=file_stem(result), time=str(result.seconds))
+def render(result: Result, title: str) -> bytes:
+    suite = ElementTree.Element("testsuite", name=title, time=str(result.seconds))
     for record in result.tests:
         file, _, name = _writable(record.id).partition("::")
         case = ElementTree.SubElement(

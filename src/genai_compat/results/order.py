@@ -7,6 +7,9 @@ class RunOrder(Struct, frozen=True, kw_only=True):
     """Stored as JSON and passed to pytest as `--run-order=FILE`."""
 
     cell: str
+    matrix: str | None = None
+    names_tests: bool = False
+    """Whether the matrix names its tests, which are then the whole suite."""
     rerun: str
     """The command that runs this cell again, without a selection of tests."""
     receipt: str

@@ -1,16 +1,17 @@
 """A folder of result files, read as runs in the order of their versions."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from packaging.version import InvalidVersion, Version
 
 from genai_compat.errors import BadInput
-from genai_compat.results.format import FORMAT, Result
+from genai_compat.results.format import FORMAT, Result, Slot
 from genai_compat.results.storage import load
+from genai_compat.results.verdict import as_grid
 
 _CELL_PREFIX = "transformers-"
 
@@ -22,11 +23,14 @@ class Run:
     """None where the run was expected and never reported."""
 
     @classmethod
-    def awaited(cls, cell: str, transformers: str, runtime: str | None = None) -> "Run":
+    def awaited(
+        cls, cell: str, transformers: str, runtime: str | None = None, matrix: str | None = None
+    ) -> "Run":
         packages = {"transformers": transformers}
         empty = Result(
             format=FORMAT,
             cell=cell,
+            matrix=matrix,
             runtime=runtime,
             packages=packages,
             runtime_packages={},
@@ -39,13 +43,14 @@ class Run:
         return self.path is None
 
     @property
-    def slot(self) -> tuple[str, str | None]:
-        return self.result.cell, self.result.runtime
+    def slot(self) -> Slot:
+        return self.result.slot
 
     @property
     def short_cell(self) -> str:
         """The versions alone, such as 5.5.0 or 4.53.3/1.25.2/2025.3.0.0."""
-        return re.sub("-(optimum-intel|genai)-", "/", self.result.cell.removeprefix(_CELL_PREFIX))
+        versions = self.result.cell.removeprefix(_CELL_PREFIX)
+        return self._of_matrix(re.sub("-(optimum-intel|genai)-", "/", versions))
 
     @property
     def scope(self) -> str:
@@ -62,7 +67,11 @@ class Run:
 
     @property
     def name(self) -> str:
-        return " on ".join(filter(None, self.slot)) + self.scope
+        pair = " on ".join(filter(None, [self.result.cell, self.result.runtime]))
+        return self._of_matrix(pair) + self.scope
+
+    def _of_matrix(self, name: str) -> str:
+        return f"{self.result.matrix}: {name}" if self.result.matrix else name
 
 
 def version_order(text: str) -> tuple[bool, Version, str]:
@@ -92,7 +101,7 @@ def read_runs(source: Path) -> list[Run]:
         _refuse_repeated_tests(run)
         if (first := runs.setdefault(run.name, run)) is not run:
             raise BadInput(f"{first.path} and {path} are both results of {run.name!r}. Keep one.")
-    return in_order(runs.values())
+    return in_order(_with_early_grids(runs.values()))
 
 
 def with_missing(runs: list[Run], awaited: Iterable[Run]) -> list[Run]:
@@ -106,6 +115,18 @@ def require_some(runs: list[Run], source: Path) -> list[Run]:
     if not runs:
         raise BadInput(f"{source} holds no result files (*.json). `genai-compat run` writes them.")
     return runs
+
+
+def _with_early_grids(runs: Iterable[Run]) -> Iterator[Run]:
+    """A result of 0.1.0 lacks `compared_on`, so the results beside it have to tell."""
+    early = defaultdict(list)
+    for run in runs:
+        if all(test.examined is None for test in run.result.tests):
+            early[run.short_cell, run.scope].append(run)
+        else:
+            yield run
+    for group in early.values():
+        yield from map(Run, as_grid([run.result for run in group]), (run.path for run in group))
 
 
 def _refuse_repeated_tests(run: Run) -> None:

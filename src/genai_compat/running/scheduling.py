@@ -7,8 +7,10 @@ from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 
 from genai_compat.environments.processes import Output, written
+from genai_compat.errors import ExitStatus
 from genai_compat.matrix.cells import Target
-from genai_compat.running.suite import Execution, RunPlan, run_suite
+from genai_compat.results.verdict import as_grid
+from genai_compat.running.suite import Execution, RunPlan, run_suite, with_result
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -32,8 +34,15 @@ def run_targets(targets: Sequence[Target], settings: RunPlan, jobs: int) -> Iter
 
 
 def _run(target: Target, settings: RunPlan, output: Output) -> Iterator[Execution]:
+    runs = []
     for runtime in target.runtimes:
-        yield run_suite(target.cell, runtime, settings, output)
+        runs.append(run_suite(target.cell, runtime, settings, output))
+        if runs[-1].status is ExitStatus.BAD_USAGE:
+            break  # Every other runtime would refuse the same arguments.
+    marked = iter(as_grid([run.result for run in runs if run.result]))
+    for run in runs:
+        result = next(marked) if run.result else None
+        yield with_result(run, result, settings.out) if result and result.compared_on else run
 
 
 def _buffered(target: Target, settings: RunPlan) -> tuple[list[Execution], str]:

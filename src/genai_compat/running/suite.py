@@ -17,12 +17,12 @@ from genai_compat.errors import CouldNotTest, ExitStatus
 from genai_compat.files import read_text, write_atomically
 from genai_compat.matrix.cells import Cell, Runtime
 from genai_compat.matrix.selection import arguments_for
-from genai_compat.redaction import redact
+from genai_compat.redaction import redact, redact_all
 from genai_compat.results import storage
 from genai_compat.results.format import FORMAT, Outcome, Record, Result, Selection, Stage
 from genai_compat.results.order import RunOrder
 from genai_compat.results.verdict import exit_status
-from genai_compat.running.invocation import invocation, write_shim
+from genai_compat.running.invocation import invocation, require_tests, write_shim
 
 log = logging.getLogger(__name__)
 
@@ -82,24 +82,23 @@ def run_suite(
     """Builds the environments and runs pytest, which prints to `output` or else to the terminal."""
     run = Execution(cell=cell, runtime=runtime)
     log.info("Running %s", run.name)
-    rerun = [*settings.command, *arguments_for(cell, [runtime]), *settings.behaviour()]
+    require_tests(cell.tests)
     with lease() as scratch:
-        order = RunOrder(
-            cell=cell.name,
-            rerun=redact(shlex.join(["genai-compat", *rerun])),
-            receipt=str(scratch / "receipt"),
-            runtime=runtime.name if runtime else None,
-            overrides=cell.overrides | settings.overrides,
-            test_options=settings.test_options,
-        )
+        order = _order(run, settings, scratch)
+        options = _plugin_options(settings) + ["--ignore-caps"] * cell.spec.ignore_caps
+        # Should this run die before it has a result, an older one must not pass for its own.
+        start = _blank_result(order, settings, ignore_caps=cell.spec.ignore_caps)
+        is_question = _QUESTIONS.intersection(settings.pytest_arguments)
+        if not is_question:
+            begun = replace(start, problems=["The run did not get as far as its tests."])
+            run = replace(run, path=storage.save(begun, settings.out.absolute()))
         try:
             inside = build(cell.spec)
             beside = build(runtime.spec) if runtime else None
         except (CouldNotTest, OSError) as error:
-            return _not_installed(run, order, settings, error)
-        options = _plugin_options(settings) + ["--ignore-caps"] * cell.spec.ignore_caps
+            return _not_installed(run, start, settings.out, error)
         options += _order_options(order, inside, beside, scratch)
-        pytest = invocation(options, settings.pytest_arguments)
+        pytest = invocation(options, settings.pytest_arguments, cell.tests)
         status = processes.run(
             [inside.python, *pytest.arguments],
             inside.variables() | {"PYTHONPATH": str(write_shim(scratch))},
@@ -107,14 +106,35 @@ def run_suite(
             stdout=output,
             stderr=output,
         )
-        if status == 0 and _QUESTIONS.intersection(settings.pytest_arguments):
+        if status == 0 and is_question:
             return replace(run, status=ExitStatus.OK)
-        run = _finished(run, Path(order.receipt), status)
-    if run.path and not cell.spec.lock_file:
+        run = _finished(run, start, Path(order.receipt), status)
+    if run.result and run.path and not cell.spec.lock_file:
         write_atomically(run.path.with_suffix(".lock"), redact(inside.lock))
-    if run.path and runtime and beside and not runtime.spec.lock_file:
+    if run.result and run.path and runtime and beside and not runtime.spec.lock_file:
         write_atomically(run.path.with_suffix(".runtime.lock"), redact(beside.lock))
     return run
+
+
+def with_result(run: Execution, result: Result, folder: Path) -> Execution:
+    """Stores the result, so that `report` reads just what gave the run its status."""
+    return replace(
+        run, status=exit_status(result), result=result, path=storage.save(result, folder)
+    )
+
+
+def _order(run: Execution, settings: RunPlan, scratch: Path) -> RunOrder:
+    cell = run.cell
+    rerun = ["genai-compat", "run", *arguments_for(cell, [run.runtime]), *settings.behaviour()]
+    return RunOrder(
+        cell=cell.name,
+        matrix=cell.matrix,
+        names_tests=cell.tests is not None,
+        rerun=redact(shlex.join(rerun)),
+        receipt=str(scratch / "receipt"),
+        runtime=run.runtime.name if run.runtime else None,
+        overrides=cell.overrides,
+    )
 
 
 def _plugin_options(settings: RunPlan) -> list[str]:
@@ -140,49 +160,58 @@ def _order_options(
     return [*options, f"--runtime-python={beside.python}"] if beside else options
 
 
-def _finished(run: Execution, receipt: Path, pytest_status: int) -> Execution:
-    path = Path(read_text(receipt).strip()) if receipt.exists() else None
-    result = storage.load(path) if path else None
-    if pytest_status == _PYTEST_USAGE_ERROR:
-        return replace(run, status=ExitStatus.BAD_USAGE, result=result, path=path)
+def _finished(run: Execution, start: Result, receipt: Path, pytest_status: int) -> Execution:
     how = f"signal {-pytest_status}" if pytest_status < 0 else f"status {pytest_status}"
-    if result is None:
-        return replace(run, problem=f"pytest ended with {how}: no result.")
-    status = exit_status(result)
-    if pytest_status < 0 or (pytest_status and status is ExitStatus.OK):
-        # Whatever the file says, a test process that did not end well is no success.
-        status = status or ExitStatus.COULD_NOT_TEST
-        return replace(
-            run, status=status, result=result, path=path, problem=f"pytest ended with {how}."
-        )
-    return replace(run, status=status, result=result, path=path)
+    if receipt.exists():
+        path = Path(read_text(receipt).strip())
+        if run.path and run.path != path:
+            storage.discard(run.path)
+        result = storage.load(path)
+        run = replace(run, status=exit_status(result), result=result, path=path)
+        if pytest_status < 0 or (pytest_status and run.status is ExitStatus.OK):
+            # Whatever its tests say, a test process that did not end well is no success.
+            problem = f"pytest ended with {how}."
+            spoilt = replace(result, problems=[*result.problems, problem])
+            run = replace(with_result(run, spoilt, path.parent), problem=problem)
+    else:
+        run = replace(run, problem=f"pytest ended with {how}: no result.")
+        if run.path:
+            storage.save(replace(start, problems=[run.problem]), run.path.parent)
+    if pytest_status == _PYTEST_USAGE_ERROR:
+        return replace(run, status=ExitStatus.BAD_USAGE, problem="")
+    return run
 
 
-def _not_installed(
-    run: Execution, order: RunOrder, settings: RunPlan, error: Exception
-) -> Execution:
+def _not_installed(run: Execution, start: Result, folder: Path, error: Exception) -> Execution:
     """The result is unfinished, so that a network fault cannot replace an earlier finding."""
     message = redact(str(error))
+    record = Record(id="install", outcome=Outcome.ERROR, stage=Stage.INSTALL, message=message)
+    run = with_result(run, replace(start, tests=[record]), folder)
+    return replace(run, problem=message, unresolvable=isinstance(error, Unresolvable))
+
+
+def _blank_result(order: RunOrder, settings: RunPlan, *, ignore_caps: bool) -> Result:
+    """Only pytest knows which of its arguments leave tests out, so here all count as filters."""
+    departures = {
+        "device": settings.device if (settings.device or "").upper() != "CPU" else None,
+        "ov-config": settings.ov_config,
+        "ignore-caps": ignore_caps and "yes",
+        "no-known-issues": settings.no_known_issues and "yes",
+        "known-issues": settings.known_issues and settings.known_issues.absolute(),
+    }
     result = Result(
         format=FORMAT,
         cell=order.cell,
+        matrix=order.matrix,
         runtime=order.runtime,
         packages={},
         runtime_packages={},
         selection=Selection(
             suites=settings.suites, quick=settings.quick, filters=settings.pytest_arguments
         ),
-        overrides=order.overrides | ({"ignore-caps": "yes"} if run.cell.spec.ignore_caps else {}),
+        overrides=order.overrides | {key: str(value) for key, value in departures.items() if value},
         rerun=order.rerun,
-        test_options=order.test_options,
         started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-        tests=[Record(id="install", outcome=Outcome.ERROR, stage=Stage.INSTALL, message=message)],
+        tests=[],
     )
-    return replace(
-        run,
-        status=exit_status(result),
-        result=result,
-        path=storage.save(result, settings.out),
-        problem=message,
-        unresolvable=isinstance(error, Unresolvable),
-    )
+    return redact_all(result)

@@ -2,35 +2,46 @@
 
 import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from genai_compat.environments.leases import lease
 from genai_compat.environments.resolution import lock_of, write_locks
 from genai_compat.environments.uv import Unresolvable
-from genai_compat.errors import BadInput, CouldNotTest, ExitStatus
+from genai_compat.errors import BadInput, ExitStatus, worst
 from genai_compat.files import write_atomically
 from genai_compat.matrix.cells import Cell, Matrix
 from genai_compat.matrix.declared import load_matrix, runtimes_file
 from genai_compat.matrix.proposals import Proposal
 from genai_compat.matrix.spec import Spec
-from genai_compat.results.verdict import could_not_test
+from genai_compat.results import storage
+from genai_compat.results.verdict import gaps
 from genai_compat.running.suite import RunPlan, run_suite
 
 
-def adopt(proposal: Proposal, path: Path, settings: RunPlan) -> str:
-    """Returns what became of the proposal."""
-    refusal = ""
+class Decision(NamedTuple):
+    """What became of a proposal."""
+
+    text: str
+    status: ExitStatus = ExitStatus.OK
+    """That of the trial which decided."""
+
+
+def adopt(proposal: Proposal, path: Path, settings: RunPlan) -> Decision:
+    refusals = []
     for text in dict.fromkeys(proposal.texts()):
         try:
             refusal = _objection(load_matrix(path), _edited(path, proposal.path, text), settings)
         except (BadInput, Unresolvable) as error:
-            refusal = str(error)
-        if not refusal:
-            write_atomically(proposal.path.resolve(), text)
+            refusal = Decision(f"left out. {error}")
+        if refusal is None:
+            write_atomically(proposal.path, text)
             write_locks(load_matrix(path))
-            return "added"
-    return f"left out. {refusal}"
+            return Decision("added")
+        refusals.append(refusal)
+    status = worst(each.status for each in refusals)
+    return next(each for each in reversed(refusals) if each.status is status)
 
 
 def _edited(path: Path, changed: Path, text: str) -> Matrix:
@@ -45,8 +56,8 @@ def _unlocked(spec: Spec) -> Spec:
     return replace(spec, lock_file=None)
 
 
-def _objection(old: Matrix, new: Matrix, settings: RunPlan) -> str:
-    """Declared ranges mislead. So all must resolve, then pass the quick tier, then pass whole."""
+def _objection(old: Matrix, new: Matrix, settings: RunPlan) -> Decision | None:
+    """A release may install and then refuse to export, so the cells must resolve and pass."""
     changed = set(map(_unlocked, new.specs)) - set(map(_unlocked, old.specs))
     for spec in changed:
         lock_of(spec)
@@ -57,16 +68,28 @@ def _objection(old: Matrix, new: Matrix, settings: RunPlan) -> str:
             run = run_suite(cell, None, replace(settings, quick=quick))
             # A user's own tests may have no quick tier. The whole run then decides.
             has_no_tier = quick and run.result is not None and not run.result.tests
+            if has_no_tier and run.path:
+                storage.discard(run.path)
             if run.status is ExitStatus.OK or has_no_tier:
                 continue
-            if run.result is None or any(map(could_not_test, run.result.tests)):
-                raise CouldNotTest(run.problem or f"See {run.path}.")
-            return f"{cell.name} does not pass: see {run.path}."
-    return ""
+            if run.status is ExitStatus.BAD_USAGE:
+                return Decision("could not be tested. pytest refused its arguments.", run.status)
+            if run.status is ExitStatus.COULD_NOT_TEST:
+                why = run.problem or " ".join(gaps(run.result) if run.result else [])
+                return Decision(f"could not be tested. {why} See {run.path}.", run.status)
+            return Decision(f"left out. {cell.name} does not pass: see {run.path}.", run.status)
+    return None
 
 
 def _on_trial(cell: Cell, old: Matrix) -> Cell:
     """The overrides keep a trial from being counted as the declared cell."""
     overrides = {"optimum-intel": cell.mix.optimum_intel, "genai": cell.mix.genai}
     arguments = old.arguments + cell.mix.arguments
-    return replace(cell, spec=_unlocked(cell.spec), overrides=overrides, arguments=arguments)
+    return replace(
+        cell,
+        spec=_unlocked(cell.spec),
+        overrides=overrides,
+        arguments=arguments,
+        matrix=old.default.matrix,
+        tests=old.default.tests,
+    )

@@ -45,27 +45,47 @@ def test_a_release_beyond_the_cap_can_get_the_newest_exporter_to_itself(index, m
 
 
 @pytest.mark.parametrize(
-    ("test", "verdict"),
+    ("test", "verdict", "status"),
     [
-        ("def test_it(): assert True", "added"),
-        ("@pytest.mark.models(SMOLLM2)\ndef test_it(recipe): assert not recipe.is_tiny", "added"),
+        ("def test_it(): assert True", "added", 0),
+        (
+            "@pytest.mark.models(SMOLLM2)\ndef test_it(recipe): assert not recipe.is_tiny",
+            "added",
+            0,
+        ),
         (
             "def test_it(request): assert request.config.option.quick",
             "left out. transformers-5.1.1 does not",
+            1,
+        ),
+        (
+            "@pytest.mark.transformers_lower_v5\ndef test_it(): pass",
+            "could not be tested. GenAI was not examined",
+            3,
         ),
     ],
-    ids=["passes", "has-no-quick-tier", "fails-whole"],
+    ids=["passes", "has-no-quick-tier", "fails-whole", "all-unsupported"],
 )
-def test_the_quick_tier_proposes_and_the_whole_cell_accepts(runnable, tmp_path, test, verdict):
+def test_the_quick_tier_proposes_and_the_whole_cell_accepts(
+    runnable, tmp_path, test, verdict, status
+):
     shutil.copytree(Path(runnable.partition("=")[2]).with_name("locks"), "locks")
     path = write_matrix(tmp_path)
     imports = "import pytest\nfrom genai_compat.models.real import SMOLLM2\n"
     Path("test_own.py").write_text(imports + test)
     done = cli("update", "--matrix", path, "--", "test_own.py")
-    assert done.returncode == 0
+    assert done.returncode == status
     assert f"transformers 5.1.1: {verdict}" in done.stdout
     assert ("5.1.1" in path.read_text()) == (verdict == "added")
     assert cli("lock", "--check", "--matrix", path).returncode == 0
+
+
+@pytest.mark.parametrize("command", [["update"], ["lock"], ["run", "--transformers=5.1.1"]])
+def test_an_index_without_upload_times_is_named_as_the_cause(index, matrix, command):
+    index.forget_upload_times()
+    done = cli(*command, "--matrix", matrix.path)
+    assert (done.returncode, "gives no upload times" in done.stderr) == (3, True), done.stderr
+    assert "nearest" not in done.stderr
 
 
 def test_update_adds_a_runtime_and_no_cell_that_was_not_seen_to_pass(index, locked):

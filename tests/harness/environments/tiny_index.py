@@ -75,6 +75,11 @@ class Index:
         for each in needs:
             self.publish_installed(each)
 
+    def forget_upload_times(self):
+        for files in self.projects.values():
+            for file in files:
+                del file["upload-time"]
+
     def close(self):
         self.serving_wheels.set()
         self._server.shutdown()

@@ -12,18 +12,13 @@ from genai_compat.known.judging import Excuses
 from genai_compat.known.patterns import matches_id
 from genai_compat.paths import MATRICES
 from genai_compat.results.format import (
-    FORMAT,
-    SUITES,
     Fault,
     Host,
     Outcome,
     Record,
-    Result,
-    Selection,
     Stage,
     WrongAnswer,
 )
-from genai_compat.results.verdict import blocking_issues, exit_status
 
 FIELDS = {
     "name": "port",
@@ -240,46 +235,6 @@ def test_a_file_of_release_0_1_keeps_its_meaning(tmp_path):
 
 def test_the_committed_file_loads():
     load(MATRICES / "known_issues.toml")
-
-
-@pytest.mark.parametrize(
-    ("tests", "suites", "status"),
-    [
-        ([record("pass", compared=True), record("known")], (), 0),
-        ([record("unsupported", suite="llm")], ("llm",), 0),
-        ([record("unsupported", suite="llm"), record("pass", suite="llm")], (), 3),
-        ([record("pass", suite="llm", compared=True)], ("llm", "vlm"), 3),
-        ([record("fixed")], (), 1),
-        ([record(machine_trouble=True)], (), 3),
-        ([record(stage=Stage.DOWNLOAD), record("timeout")], (), 1),
-        ([], (), 3),
-    ],
-)
-def test_exit_status(tests, suites, status):
-    blank = {"format": FORMAT, "cell": "c", "packages": {}, "runtime_packages": {}}
-    result = Result(**blank, complete=True, selection=Selection(suites=suites), tests=tests)
-    assert exit_status(result) == status
-
-
-BLOCKED = record("known", suite="whisper", known_issue="port")
-
-
-@pytest.mark.parametrize(
-    ("runs", "selection", "names"),
-    [
-        ([[BLOCKED, record("pass", suite="llm")]], {}, ["port"]),
-        ([[BLOCKED, record("pass", suite="llm", compared=True)]], {}, []),
-        ([[BLOCKED, record("pass", suite="llm", compared=True)]], {"suites": SUITES}, ["port"]),
-        ([[BLOCKED]], {"filters": ("tests/whisper",)}, ["port"]),
-        ([[BLOCKED]], {"filters": ("-k", "paged")}, []),
-        ([[BLOCKED], [record("pass", suite="whisper", compared=True)]], {}, []),
-    ],
-    ids=["cell", "one-suite", "suite-asked-for", "folder", "hand-picked", "one-runtime"],
-)
-def test_issues_that_leave_nothing_compared(runs, selection, names):
-    fields = {"format": FORMAT, "cell": "c", "packages": {}, "runtime_packages": {}}
-    results = [Result(**fields, selection=Selection(**selection), tests=tests) for tests in runs]
-    assert blocking_issues(results) == names
 
 
 def test_a_file_includes_others_but_not_in_a_circle(tmp_path):

@@ -1,5 +1,6 @@
 """What each way of ending a test is recorded as. One run serves them all."""
 
+import re
 from xml.etree import ElementTree
 
 import pytest
@@ -7,6 +8,9 @@ from project import Project
 
 TOKEN = "a-secret-of-no-known-shape"
 TESTS = """
+import threading, warnings
+from concurrent.futures import ThreadPoolExecutor
+
 def test_pass(): agree()
 def test_tie(): agree(); evidence.current().ties.append("token 3")
 def test_mismatch(): differ()
@@ -29,6 +33,18 @@ def test_skipped_by_a_plugin(): agree()
 def test_no_parameters(x): agree()
 @pytest.mark.skipif(True, reason="not here")
 def test_marked(): differ()
+@pytest.mark.skip(reason="later")
+def test_switched_off(): agree()
+
+def in_thread(work):
+    thread = threading.Thread(target=work)
+    thread.start(); thread.join()
+def test_thread_agrees(): in_thread(agree)
+def test_thread_differs(): agree(); in_thread(differ)
+def test_thread_raises(): agree(); in_thread(lambda: {}["k"])
+def test_pool_differs():
+    with ThreadPoolExecutor() as pool: pool.submit(differ)
+def test_expects_a_mismatch(): pytest.raises(AssertionError, differ)
 
 @pytest.mark.xfail
 def test_xfail(): differ()
@@ -55,6 +71,15 @@ def test_awkward_text(): raise ValueError("\\udc80 \\x00 <b>")
 def test_awkward_details():
     import numpy
     note(nan=float("nan"), single=numpy.float32(0.5))
+def test_secret_noted(): note(**{os.environ["HF_TOKEN"]: os.environ["HF_TOKEN"] + "\\udc80"})
+def test_secret_answered(): assert_equal(["a"], [os.environ["HF_TOKEN"]], Fault.RUNTIME)
+URLS = [f"https://me:{'pw' * n}@example.org" for n in (2, 3)]
+@pytest.mark.parametrize("url", URLS)
+def test_secret_id(url): agree()
+def test_commands():
+    text = "x\\x1b[2J\\n::error::a\\r ::warning::b\\n  ::notice::c ##[error]d"
+    print(text); warnings.warn(text)
+    raise StageFailure(Stage.LOAD, text)
 def test_secret():
     print(os.environ["HF_TOKEN"])
     raise ValueError(os.environ["HF_TOKEN"] + " https://me:" + "pw" * 2 + "@example.org")
@@ -82,9 +107,15 @@ message = "No space"
 reason = "r"
 """
 OUTCOMES = {
-    "pass": ["pass", "idle", "awkward_details"],
+    "pass": [
+        *("pass", "idle", "awkward_details", "thread_agrees", "expects_a_mismatch", "secret_noted"),
+        *(f"secret_id[https://***@example.org{number}]" for number in (0, 1)),
+    ],
     "tie": ["tie"],
-    "mismatch": ["mismatch", "plain_assert", "xfail", "teardown_after_mismatch"],
+    "mismatch": [
+        *("mismatch", "plain_assert", "xfail", "teardown_after_mismatch"),
+        *("thread_differs", "pool_differs", "secret_answered"),
+    ],
     "crash": ["crash"],
     "unsupported": ["marked"],
     "known": ["known"],
@@ -103,7 +134,7 @@ def run(request, tmp_path_factory):
 def test_whatever_is_not_listed_is_an_error(run):
     found = {test.id.split("::test_")[1]: test.outcome for test in run.result.tests}
     listed = {name: outcome for outcome, names in OUTCOMES.items() for name in names}
-    assert len(found) == TESTS.count("def test_") + 1
+    assert len(found) == TESTS.count("def test_") + 2
     assert found == dict.fromkeys(found, "error") | listed | {"vlm": "pass"}
 
 
@@ -146,6 +177,21 @@ def test_secrets_are_nowhere(run):
     assert "***@example.org" in run["secret"].message
 
 
+def test_a_librarys_words_stay_text_in_the_log(run):
+    assert "error::a" in run.output
+    assert not re.search(r"\x1b|^\s*::|##\[", run.output, re.MULTILINE)
+
+
+def test_ids_that_differ_only_in_a_credential_keep_a_record_each(tmp_path):
+    tests = """
+    @pytest.mark.parametrize("n", [2, 1], ids=lambda n: f"https://me:{'pw' * n}@example.org")
+    def test_id(n): assert_equal([1], [n], Fault.RUNTIME)
+    """
+    run = Project(tmp_path, tests).run("--deselect=https://me:pw@x")
+    assert sorted(test.outcome for test in run.result.tests) == ["mismatch", "pass", "pass"]
+    assert "me:pw" not in "".join(path.read_text() for path in run.path.parent.iterdir())
+
+
 def test_junit_agrees(run):
     suite = ElementTree.parse(run.path.with_suffix(".xml")).getroot()
     tags = {case.get("name"): [child.tag for child in case] for case in suite}
@@ -153,4 +199,4 @@ def test_junit_agrees(run):
     assert tags["test_known"] == tags["test_marked"] == ["skipped"]
     assert tags["test_xfail"] == tags["test_known_fixed"] == ["failure"]
     assert tags["test_crash"] == tags["test_awkward_text"] == ["error"]
-    assert (suite.get("tests"), suite.get("failures")) == (str(len(run.result.tests)), "5")
+    assert (suite.get("tests"), suite.get("failures")) == (str(len(run.result.tests)), "8")

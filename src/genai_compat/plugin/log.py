@@ -1,0 +1,36 @@
+"""What pytest prints of a test stays text, and holds no credentials."""
+
+import warnings
+from collections.abc import Generator
+
+import pytest
+
+from genai_compat.redaction import loggable, redact
+
+
+def pytest_make_parametrize_id(val: object) -> str | None:
+    """Masked here, an id can still be given to pytest, which also keeps it unique."""
+    return redact(val) if isinstance(val, str) and redact(val) != val else None
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_logreport(report: pytest.TestReport) -> Generator[None]:
+    _clean(report)
+    yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collectreport(report: pytest.CollectReport) -> Generator[None]:
+    _clean(report)
+    yield
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_warning_recorded(warning_message: warnings.WarningMessage) -> None:
+    warning_message.message = loggable(str(warning_message.message))
+
+
+def _clean(report: pytest.TestReport | pytest.CollectReport) -> None:
+    report.sections = [(title, loggable(text)) for title, text in report.sections]
+    if report.failed:
+        report.longrepr = loggable(report.longreprtext)
