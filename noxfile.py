@@ -88,6 +88,13 @@ def selftest(session: nox.Session) -> None:
 
 @nox.session(venv_backend="uv", reuse_venv=True)
 def field(session: nox.Session) -> None:
-    """Run the faults that people have met, on the releases that have them."""
+    """Replay the faults that upstream shipped, and print how many the suite catches."""
+    session.install("--editable", ".")
+    session.run("python", "-m", "genai_compat.recall", *session.posargs)
+
+
+@nox.session(venv_backend="uv", reuse_venv=True)
+def commands(session: nox.Session) -> None:
+    """Test the commands on real libraries, with the slow tests that `selftest` leaves out."""
     session.install("--editable", ".", "pytest")
     session.run("pytest", FIELD, *session.posargs)

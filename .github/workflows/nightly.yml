@@ -87,7 +87,7 @@ jobs:
       - name: Planted faults, and real ones
         env:
           UV_TORCH_BACKEND: cpu
-        run: uvx --python 3.11 nox -s faults field
+        run: uvx --python 3.11 nox -s faults field commands
 
   canary:
     name: canary
