@@ -29,9 +29,10 @@ def test_one_image(vlm, backend):
 
 
 def test_two_images_in_order(vlm, backend):
-    request = about(picture(1), picture(2))
-    assert_differs(vlm.reference(about(picture(2), picture(1))), vlm.reference(request))
-    assert_same_text(vlm.reference(request), vlm.genai(request, backend))
+    requests = about(picture(1), picture(2)), about(picture(2), picture(1))
+    assert_differs(*map(vlm.reference, requests))
+    for request in requests:
+        assert_same_text(vlm.reference(request), vlm.genai(request, backend))
 
 
 @pytest.mark.parametrize("size", [(96, 192), (192, 64)], ids=["wide", "tall"])

@@ -82,7 +82,7 @@ def _details(difference: Difference | None) -> list[str]:
 
 
 def locate(reference: Reference, output: Output) -> Fault:
-    agree = partial(_agree, margin=output.margin)
+    agree = partial(_agree, margin=output.score_margin)
     return fault_by(output.second_opinion, agree, reference, output.rows)
 
 

@@ -72,6 +72,12 @@ class Output:
     """The tokens that GenAI generates after a prompt and a start of the answer."""
     spell: Callable[[int], str] = str
     is_conversation: bool = False
+    is_tiny: bool = False
+
+    @property
+    def score_margin(self) -> float:
+        """For each token. The rounding errors of a tiny model are far below a trained one's."""
+        return self.margin / 10 if self.is_tiny else self.margin
 
     @property
     def texts(self) -> list[str]:

@@ -87,7 +87,8 @@ class Generator(Subject):
             return msgspec.convert(self._ask(request.ask, optimum=True), list[Row])
 
         margin = margin_for(self.stages.runtime.properties(backend))
-        return Output(msgspec.convert(rows, list[Row]), margin, second_opinion, **extras)
+        answer = msgspec.convert(rows, list[Row])
+        return Output(answer, margin, second_opinion, is_tiny=self.recipe.is_tiny, **extras)
 
 
 class TextGenerator(Generator):
