@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from genai_compat.cli.options import Every, MatrixFile, Tags
-from genai_compat.cli.output import OutFile, console_for, deliver
-from genai_compat.matrix.declared import load_matrix
+from genai_compat.cli.output import OutFile, console_for, deliver, refuse_overwriting
+from genai_compat.matrix.declared import load_matrix, matrix_files
 from genai_compat.matrix.selection import declared_targets
 from genai_compat.report import annotations, html, markdown, terminal
 from genai_compat.report.overview import overall_status, overview
@@ -38,6 +38,7 @@ def command(
     The exit status is that of the runs, or 3 where a cell is missing.
     """
     runs = read_runs(source)
+    refuse_overwriting(out, *matrix_files(matrix), *(run.path for run in runs))
     if every or tags or matrix:
         targets = declared_targets(load_matrix(matrix), tags or (), every=every or not tags)
         runs = against(targets, runs)
