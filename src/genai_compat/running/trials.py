@@ -36,7 +36,8 @@ def adopt(proposal: Proposal, path: Path, settings: RunPlan) -> Decision:
         except (BadInput, Unresolvable) as error:
             refusal = Decision(f"left out. {error}")
         if refusal is None:
-            write_atomically(proposal.path, text)
+            # A matrix file that is a link stays one.
+            write_atomically(proposal.path.resolve(), text)
             write_locks(load_matrix(path))
             return Decision("added")
         refusals.append(refusal)

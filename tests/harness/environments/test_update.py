@@ -71,12 +71,14 @@ def test_the_quick_tier_proposes_and_the_whole_cell_accepts(
 ):
     shutil.copytree(Path(runnable.partition("=")[2]).with_name("locks"), "locks")
     path = write_matrix(tmp_path)
+    path.symlink_to(path.rename(tmp_path / "linked.toml"))
     imports = "import pytest\nfrom genai_compat.models.real import SMOLLM2\n"
     Path("test_own.py").write_text(imports + test)
     done = cli("update", "--matrix", path, "--", "test_own.py")
     assert done.returncode == status
     assert f"transformers 5.1.1: {verdict}" in done.stdout
     assert ("5.1.1" in path.read_text()) == (verdict == "added")
+    assert path.is_symlink()
     assert cli("lock", "--check", "--matrix", path).returncode == 0
 
 
