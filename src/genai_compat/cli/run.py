@@ -16,8 +16,9 @@ from genai_compat.errors import BadInput, CompatError, ExitStatus, suggestion, w
 from genai_compat.matrix.adhoc import nearest_working
 from genai_compat.matrix.cells import Target
 from genai_compat.matrix.selection import Choice
+from genai_compat.pipelines import SUITES
 from genai_compat.redaction import loggable
-from genai_compat.results.format import AGREEING, BROKEN, SUITES, Outcome
+from genai_compat.results.format import AGREEING, BROKEN, Outcome
 from genai_compat.results.verdict import could_not_test, gaps
 from genai_compat.running.scheduling import run_targets
 from genai_compat.running.suite import Execution, RunPlan

@@ -1,5 +1,6 @@
 """Which known issues hit a model, and which could explain its failure."""
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from genai_compat.known.patterns import holds
 from genai_compat.known.recording import as_observed, installation_of
 from genai_compat.models.catalogue import MODEL_TYPES, TEXT_TYPES, VISION_TYPES, Config
 from genai_compat.models.traits import BACKEND_TRAITS, model_traits
-from genai_compat.results.format import SUITES, Fault, Record, Result
+from genai_compat.results.format import Fault, Record, Result
 
 _VISION_KEYS = {"vision_config", "mm_vision_tower", "img_processor"}
 # The options whose value means "off" without being false.
@@ -68,7 +69,8 @@ def _is_about_input(fault: Fault | None) -> bool:
 
 
 def _suite_of(pattern: str) -> str | None:
-    return next((suite for suite in SUITES if pattern.startswith(f"tests/{suite}/")), None)
+    folder = re.match(r"tests/(\w+)/", pattern)
+    return folder[1] if folder else None
 
 
 def _suites_of(config: Config) -> set[str]:

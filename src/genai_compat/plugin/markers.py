@@ -8,8 +8,8 @@ from genai_compat.compare.margins import REDUCED_PRECISION, margin_for
 from genai_compat.errors import suggestion
 from genai_compat.known.issues import package_of
 from genai_compat.models.recipe import Limit, Recipe
+from genai_compat.pipelines import SUITES
 from genai_compat.plugin.context import CONTEXT
-from genai_compat.results.format import SUITES
 from genai_compat.stages.backends import DEFAULT
 
 _SHORTHANDS = {

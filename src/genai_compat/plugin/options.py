@@ -10,7 +10,7 @@ import pytest
 
 from genai_compat.known.issues import BUNDLED
 from genai_compat.known.recording import ONLY_EXACT
-from genai_compat.results.format import SUITES
+from genai_compat.pipelines import SUITES
 
 
 def _json_object(text: str) -> dict[str, Any]:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from msgspec import Struct, field
 
 FORMAT = 1
-SUITES = ("llm", "vlm", "whisper", "wwb")
 
 
 class Outcome(StrEnum):
