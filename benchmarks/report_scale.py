@@ -15,9 +15,9 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from genai_compat.pipelines import SUITES
 from genai_compat.results.format import (
     FORMAT,
-    SUITES,
     Difference,
     Outcome,
     Record,

@@ -6,6 +6,8 @@ _INPUTS = {"input_ids", "attention_mask", "beam_idx"}
 
 
 class Graph(Struct, frozen=True):
+    """A model's input names, and how many operations of each type it has."""
+
     inputs: list[str]
     operations: dict[str, int]
 
@@ -19,6 +21,7 @@ def stateful_problems(graph: Graph, layers: int) -> list[str]:
 
 
 def paged_problems(graph: Graph, layers: int) -> list[str]:
+    """One paged attention node a layer, and nothing left of the stateful form."""
     wanted = {"PagedAttentionExtension": layers, "ScaledDotProductAttention": 0, "ReadValue": 0}
     return _miscounted(graph, wanted)
 

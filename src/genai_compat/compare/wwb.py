@@ -41,6 +41,8 @@ class Score:
 
 @dataclass(frozen=True)
 class Thresholds:
+    """The least similarity and `fdt_norm`, and the most `sdt_norm`, that still pass."""
+
     similarity: float
     fdt_norm: float
     sdt_norm: float
@@ -57,6 +59,7 @@ WORD_ERROR_RATES = {"fp32": 0.1, "int8": 0.15, "int4": 0.3}
 
 
 def score(expected: Answer, actual: Answer) -> Score:
+    """The metrics of one answer against its reference."""
     longer = max(len(expected.tokens), len(actual.tokens))
     parting = first_difference(expected.tokens, actual.tokens)
     fdt = longer if parting is None else parting

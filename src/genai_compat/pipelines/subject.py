@@ -31,6 +31,8 @@ Question = Callable[[Witness], Call[T]]
 
 @dataclass(frozen=True)
 class Subject:
+    """The base of every fixture's class."""
+
     recipe: Recipe
     stages: Stages
 

@@ -17,12 +17,14 @@ SCRIPTS = {
 
 
 def clip(name: str) -> Audio:
+    """One of `SCRIPTS`, or `german`, spoken."""
     with wave.open(str(Path(__file__).parent / "speech" / f"{name}.wav")) as file:
         samples = np.frombuffer(file.readframes(file.getnframes()), "<i2")
     return samples.astype(np.float32) / np.float32(2**15)
 
 
 def silence(seconds: float) -> Audio:
+    """Audio in which nothing is heard."""
     return np.zeros(round(seconds * SAMPLE_RATE), np.float32)
 
 

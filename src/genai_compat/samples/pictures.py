@@ -9,6 +9,7 @@ Picture = NDArray[np.uint8]
 
 
 def picture(seed: int, height: int = IMAGE_SIZE, width: int = IMAGE_SIZE) -> Picture:
+    """An RGB picture with content, which each seed gives differently."""
     down, across, phase = np.random.RandomState(seed).uniform(-9, 9, (3, 3))
     rows, columns = np.mgrid[0:height, 0:width]
     waves = np.sin(rows[..., None] / height * down + columns[..., None] / width * across + phase)
@@ -21,4 +22,5 @@ def flat_picture(height: int, width: int) -> Picture:
 
 
 def video(seed: int, frames: int = 4) -> Picture:
+    """A picture for each frame."""
     return np.stack([picture(seed + frame) for frame in range(frames)])

@@ -34,6 +34,7 @@ class TextRequest:
         return TextRequest(*self.prompts, **self.options | options)
 
     def ask(self, witness: Witness) -> Call[list[RowData]]:
+        """The call by which transformers answers this request."""
         prompts, (arguments, extras) = list(self.prompts), translated(self.options)
         return call(calls.complete, witness.model, witness.tokenizer, prompts, arguments, extras)
 
@@ -59,6 +60,7 @@ class ChatRequest:
         return ChatRequest(*self.turns, **settings)
 
     def ask(self, witness: Witness) -> Call[list[RowData]]:
+        """The call by which transformers answers this request."""
         model, tokenizer, (arguments, extras) = (
             witness.model,
             witness.tokenizer,

@@ -39,6 +39,7 @@ class VisionRequest:
         return VisionRequest(*self.turns, **self.options | options)
 
     def ask(self, witness: Witness) -> Call[list[RowData]]:
+        """The call by which transformers answers this request."""
         parts, (arguments, extras) = (
             (witness.model, witness.tokenizer, witness.processor),
             translated(self.options),

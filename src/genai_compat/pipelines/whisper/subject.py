@@ -26,6 +26,7 @@ class SpeechRequest:
         return SpeechRequest(self.audio, **self.options | options)
 
     def ask(self, witness: Witness) -> Call[list[RowData]]:
+        """The call by which transformers answers this request."""
         parts = witness.model, witness.tokenizer, witness.feature_extractor
         return call(calls.recognize, *parts, self.audio, self.options)
 
