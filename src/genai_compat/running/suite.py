@@ -125,15 +125,16 @@ def with_result(run: Execution, result: Result, folder: Path) -> Execution:
 
 def _order(run: Execution, settings: RunPlan, scratch: Path) -> RunOrder:
     cell = run.cell
-    rerun = ["genai-compat", "run", *arguments_for(cell, [run.runtime]), *settings.behaviour()]
+    rerun = [*settings.command, *arguments_for(cell, [run.runtime]), *settings.behaviour()]
     return RunOrder(
         cell=cell.name,
         matrix=cell.matrix,
         names_tests=cell.tests is not None,
-        rerun=redact(shlex.join(rerun)),
+        rerun=redact(shlex.join(["genai-compat", *rerun])),
         receipt=str(scratch / "receipt"),
         runtime=run.runtime.name if run.runtime else None,
-        overrides=cell.overrides,
+        overrides=cell.overrides | settings.overrides,
+        test_options=settings.test_options,
     )
 
 
@@ -211,6 +212,7 @@ def _blank_result(order: RunOrder, settings: RunPlan, *, ignore_caps: bool) -> R
         ),
         overrides=order.overrides | {key: str(value) for key, value in departures.items() if value},
         rerun=order.rerun,
+        test_options=order.test_options,
         started=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
         tests=[],
     )
