@@ -148,7 +148,7 @@ def _bindings(file: str) -> dict[str, list[ast.stmt]]:
     """The top-level statements of a file that define or fill each name."""
     found = defaultdict(list)
     for statement in _single_statements(_parsed(file).body):
-        for name in dict.fromkeys(_names_bound(statement)):
+        for name in dict.fromkeys(names_bound(statement)):
             found[name].append(statement)
     return dict(found)
 
@@ -166,7 +166,7 @@ def _single_statements(body: list[ast.stmt]) -> Iterator[ast.stmt]:
                 yield statement
 
 
-def _names_bound(node: ast.AST) -> Iterator[str]:
+def names_bound(node: ast.AST) -> Iterator[str]:
     match node:
         case ast.FunctionDef(name) | ast.ClassDef(name) | ast.Name(name, ast.Store()):
             yield name
@@ -178,7 +178,7 @@ def _names_bound(node: ast.AST) -> Iterator[str]:
             return
         case _:
             for part in ast.iter_child_nodes(node):
-                yield from _names_bound(part)
+                yield from names_bound(part)
 
 
 def _own_origin(statement: ast.stmt, name: str) -> tuple[str, str] | None:
