@@ -8,8 +8,10 @@ from threading import Thread, current_thread
 @dataclass
 class Evidence:
     compared: bool = False
-    examined: bool = False
-    """Whether the runtime answered a request, or looked into an export."""
+    answered: bool = False
+    """Whether GenAI answered a request."""
+    inspected: bool = False
+    """Whether the runtime's OpenVINO looked into an export."""
     traits: set[str] = field(default_factory=set)
     """Of the models and the backends that ran, such as "sliding-window" and "paged"."""
     ties: list[str] = field(default_factory=list)

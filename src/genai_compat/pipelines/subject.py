@@ -90,13 +90,13 @@ class Subject:
         evidence.current().traits |= self._traits(backend)
         load, export = self._loader(backend), str(self.export)
         answer = self.stages.runtime.run(load, export, backend, function, *positional, **named)
-        evidence.current().examined = True
+        evidence.current().answered = True
         return answer
 
     def _graph(self, view: Call[GraphData]) -> Graph:
         evidence.current().traits |= self._model_traits()
         counts = self.stages.runtime.inspect(view)
-        evidence.current().examined = True
+        evidence.current().inspected = True
         return msgspec.convert(counts, Graph)
 
     def _loader(self, backend: Backend) -> Loader:

@@ -90,6 +90,8 @@ class Record(Struct, kw_only=True):
     """Whether the test set GenAI's output against a reference."""
     examined: bool | None = None
     """Whether the runtime answered it, or looked into an export. None in a result of 0.1.0."""
+    export_only: bool = False
+    """Whether it only looked into an export, as a graph check does, and so never reached GenAI."""
     own: bool = False
     """Whether it is outside this project's suites, as a user's test is."""
     machine_trouble: bool = False

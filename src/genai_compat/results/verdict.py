@@ -100,8 +100,10 @@ def _is_a_check(result: Result, test: Record) -> bool:
         return False
     if test.examined is None:
         return not _REFERENCE_ONLY.search(test.id)
+    if result.is_on_a_candidate:
+        return test.examined and not test.export_only
     # A user's test may drive the cell's GenAI unseen. A runtime is reached only through fixtures.
-    return test.examined or (test.own and not result.is_on_a_candidate)
+    return test.examined or test.own
 
 
 def _is_left_out_on_purpose(tests: Sequence[Record]) -> bool:

@@ -10,6 +10,7 @@ under `if TYPE_CHECKING:`, which the excerpt turns into a plain import.
 import ast
 import dis
 import inspect
+import os
 import sys
 import sysconfig
 from collections import defaultdict
@@ -205,5 +206,9 @@ def _is_own(module: ModuleType | None) -> bool:
     if module is None or not getattr(module, "__file__", None):
         return False
     path = Path(str(module.__file__)).resolve()
+    # The child inherits PYTHONPATH, where a build of a library may lie.
+    inherited = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    root = path.parents[module.__name__.count(".") + (path.name == "__init__.py")]
     is_installed = any(map(path.is_relative_to, _INSTALLED)) or "site-packages" in path.parts
-    return module.__name__.startswith("genai_compat.") or not is_installed
+    is_importable = is_installed or root in (Path(entry).resolve() for entry in inherited)
+    return module.__name__.startswith("genai_compat.") or not is_importable

@@ -4,6 +4,7 @@ import math
 import sys
 from contextlib import closing
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 import project
@@ -116,3 +117,13 @@ def test_the_model_answers_where_no_given_message_does():
     assert roles == [["system", "user"], ["user", "assistant", "tool", "tool"], ["user"]]
     with pytest.raises(ValueError, match="must end with"):
         assert ChatRequest("Call f.", tool_call("f")).rounds
+
+
+def test_a_library_on_the_path_is_imported_by_the_child(tmp_path, monkeypatch):
+    (tmp_path / "built_library").mkdir()
+    (tmp_path / "built_library" / "__init__.py").write_text("VALUE = 4")
+    (tmp_path / "user.py").write_text("import built_library\ndef get(): return built_library.VALUE")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    monkeypatch.syspath_prepend(tmp_path)
+    with closing(Child(sys.executable)) as child:
+        assert child.make(call(import_module("user").get), Stage.GENERATE, 60) == 4

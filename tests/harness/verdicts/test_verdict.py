@@ -33,7 +33,7 @@ def stopped(file="greedy", stage=Stage.LOAD, **fields):
 
 
 COMPARED = made("greedy", compared=True, examined=True)
-GRAPH = made("graph", examined=True)
+GRAPH = made("graph", examined=True, export_only=True)
 PROBE = made("latency_probe")
 OWN = made("mine", suite="", own=True)
 UNSUPPORTED = made("greedy", "unsupported")
@@ -85,8 +85,10 @@ def test_the_gap_names_the_known_issues():
     assert gap == "GenAI was not examined, because of known issues: dies."
 
 
-def test_an_own_test_that_never_reached_a_candidate_does_not_pass_it():
-    assert exit_status(result("5.5.0", OWN, runtime=CANDIDATE)) == 3
+@pytest.mark.parametrize(("test", "status"), [(OWN, 3), (GRAPH, 3), (WRONG, 0)])
+def test_only_a_test_that_reached_a_candidate_passes_it(test, status):
+    picked = result("5.5.0", test, runtime=CANDIDATE, selection=Selection(**PICKED))
+    assert exit_status(picked) == status
 
 
 def test_a_result_that_lost_tests():
