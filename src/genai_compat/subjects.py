@@ -1,7 +1,14 @@
 """What a test imports: the requests, and the classes that the fixtures give."""
 
-from genai_compat.pipelines.encoder.subject import Encoder
-from genai_compat.pipelines.llm.subject import LLM, ChatRequest, TextRequest, tool_call, tool_result
+from genai_compat.pipelines.encoder.subject import Encoder, EncoderRequest
+from genai_compat.pipelines.llm.subject import (
+    LLM,
+    ChatRequest,
+    TextRequest,
+    TokenRequest,
+    tool_call,
+    tool_result,
+)
 from genai_compat.pipelines.tokenizer.subject import Tokenizer
 from genai_compat.pipelines.vlm.subject import VLM, Turn, VisionRequest
 from genai_compat.pipelines.whisper.subject import SpeechRequest, Whisper
@@ -11,8 +18,10 @@ __all__ = [
     "VLM",
     "ChatRequest",
     "Encoder",
+    "EncoderRequest",
     "SpeechRequest",
     "TextRequest",
+    "TokenRequest",
     "Tokenizer",
     "Turn",
     "VisionRequest",

@@ -5,21 +5,11 @@ import pytest
 from genai_compat.compare import assert_equal
 from genai_compat.models.real import BYTE_LEVEL_BPE, TOKENIZERS
 from genai_compat.results.format import Fault
+from genai_compat.samples.texts import AWKWARD
 
 pytestmark = [pytest.mark.models(*TOKENIZERS), pytest.mark.transformers_dependent]
 
-TEXTS = {
-    "prose": "Don't panic: it's only a test, isn't it?",
-    "spaces-before-digit": "a  1",
-    "whitespace": "  two\twords\n\n and more  ",
-    "digits": "3.14159 and 1,000,000 in 2024",
-    "accents": "Ça va? Übergröße, naïve, señor",
-    "scripts": "Привет Ελλάδα שלום مرحبا नमस्ते",
-    "cjk": "你好，世界。こんにちは 안녕",
-    "emoji": "ok 👍🏽 👨‍👩‍👧 🇫🇷",
-    "invisible": "zero\u200bwidth soft\u00adhyphen no\u00a0break",
-}
-each_text = pytest.mark.parametrize("text", TEXTS.values(), ids=TEXTS)
+each_text = pytest.mark.parametrize("text", AWKWARD.values(), ids=AWKWARD)
 BATCH = ["One", "A somewhat longer sentence of words"]
 NEEDS_OPTIONS = pytest.mark.requires("openvino-genai>=2025.1", reason="the option came with 2025.1")
 

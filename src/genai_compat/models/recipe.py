@@ -70,6 +70,10 @@ class Recipe:
     trust_remote_code: bool = False
     exported: str | None = None
     """An export that exists already, and is used in place of a new one."""
+    is_exported_by_id: bool = False
+    """Whether the exporter is told the Hub id, by which it picks a recipe for compression."""
+    adapter: str | None = None
+    """The folder of a PEFT adapter, which the reference applies and the export lacks."""
 
     def __repr__(self) -> str:
         return self.name

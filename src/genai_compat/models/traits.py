@@ -34,7 +34,7 @@ _ROPE_ALIASES = {"su": "longrope"}
 def model_traits(config: Mapping[str, Any]) -> frozenset[str]:
     """From the content of config.json, such as {"model:mistral", "sliding-window"}."""
     text = text_config(config)
-    traits = {f"rope-{kind}" for kind in _rope_kinds(text)} & MODEL_TRAITS
+    traits = {f"rope-{kind}" for kind, _ in ropes(text)} & MODEL_TRAITS
     if sliding_window(config):
         traits.add("sliding-window")
     if _has_experts(text):
@@ -70,10 +70,11 @@ def _has_experts(text: Mapping[str, Any]) -> bool:
     return max(counts) > 1 if counts else str(text.get("model_type")).endswith(_WITH_EXPERTS)
 
 
-def _rope_kinds(text: Mapping[str, Any]) -> Iterator[str]:
+def ropes(text: Mapping[str, Any]) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """The kind and the parameters of each rotary embedding."""
     # transformers 5 renamed the table, and may give each kind of layer its own.
     table = text.get("rope_parameters") or text.get("rope_scaling")
     for rope in (table, *table.values()) if isinstance(table, Mapping) else ():
         if isinstance(rope, Mapping):
             kind = str(rope.get("rope_type") or rope.get("type"))
-            yield "mrope" if "mrope_section" in rope else _ROPE_ALIASES.get(kind, kind)
+            yield "mrope" if "mrope_section" in rope else _ROPE_ALIASES.get(kind, kind), rope

@@ -33,6 +33,10 @@ def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
     source = checkpoint_of(recipe, artifacts).argument
     if pipeline_named(recipe.pipeline).export_task is None:
         work = call(optimum_export.export_tokenizer_only, OUTPUT, source, recipe.trust_remote_code)
+    elif recipe.is_exported_by_id and isinstance(recipe.checkpoint, Hub):
+        arguments, lifted = export_arguments(recipe), artifacts.ignore_caps
+        repository = recipe.checkpoint.repository
+        work = call(optimum_export.export_by_id, OUTPUT, source, repository, arguments, lifted)
     else:
         arguments, lifted = export_arguments(recipe), artifacts.ignore_caps
         work = call(optimum_export.export, OUTPUT, source, arguments, recipe.attention, lifted)

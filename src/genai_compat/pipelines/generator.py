@@ -16,7 +16,13 @@ from genai_compat.results.format import Stage
 from genai_compat.stages.backends import Backend
 from genai_compat.stages.calls import Call, call
 from genai_compat.stages.rows import RowData
-from genai_compat.stages.workers import genai_adapter, hf_timing, openvino_judge
+from genai_compat.stages.workers import (
+    genai_adapter,
+    hf_adapter,
+    hf_rounding,
+    hf_timing,
+    openvino_judge,
+)
 
 DEFAULT_LENGTH = 24
 _JUDGE_TIMEOUT = 600
@@ -66,6 +72,27 @@ class Generator(Subject):
         ]
         pairs = zip(answers[: len(reference)], answers[len(reference) :], strict=True)
         return [score(expected, actual) for expected, actual in pairs]
+
+    def drift(self, request: Request, answer: Row, most: int) -> hf_rounding.DriftData:
+        """PyTorch follows GenAI's answer of at most `most` tokens, in f32 and rounded."""
+
+        def question(witness: Witness) -> Call[hf_rounding.DriftData]:
+            models = witness.model, witness.rounded(self.recipe.weight_format)
+            given = answer.tokens or answer.text
+            making = call(hf_rounding.follower, *models, witness.tokenizer, given, most)
+            following = making.kept("follower")
+            rows = request.ask(witness).but(model=following).kept("followed")
+            return call(hf_rounding.drift, following, rows)
+
+        return self._ask(question)
+
+    def genai_settings(self, keys: list[str], backend: Backend) -> dict[str, Any]:
+        """What GenAI has read for these keys of the model's generation_config.json."""
+        return self._run(backend, genai_adapter.settings, keys)
+
+    def unknown_settings(self, keys: list[str]) -> list[str]:
+        """Those of the keys that transformers does not read."""
+        return self._ask(lambda _: call(hf_adapter.unknown_settings, keys))
 
     def examine_stopwatch(self, library: str, search: str) -> hf_timing.Examination:
         """Generate under the stopwatch of `latency`, with "pytorch" or with "optimum"."""

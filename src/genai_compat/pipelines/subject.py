@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -66,17 +66,23 @@ class Subject:
         self.stages.runtime.mark_changed()
         return self._run(backend, function, *arguments, **named)
 
+    @property
+    def witness(self) -> Witness:
+        """PyTorch on the checkpoint."""
+        recipe = self.recipe
+        return Witness(
+            pipeline_named(recipe.pipeline),
+            folders.checkpoint_of(recipe, self.stages.artifacts).argument,
+            recipe.trust_remote_code,
+            adapter=local_folder(recipe.adapter).argument if recipe.adapter else None,
+        )
+
     def _ask(self, question: Question[T], *, optimum: bool = False) -> T:
         """PyTorch's answer, or optimum's on the export. Both are stored."""
-        recipe, artifacts = self.recipe, self.stages.artifacts
-        witness = Witness(
-            pipeline_named(recipe.pipeline),
-            folders.checkpoint_of(recipe, artifacts).argument,
-            recipe.trust_remote_code,
-            # By its files, since an export that was made again may differ.
-            local_folder(self.export).argument if optimum else None,
-        )
-        return artifacts.answer(witness.stage, question(witness))
+        # By its files, since an export that was made again may differ.
+        export = local_folder(self.export).argument if optimum else None
+        witness = replace(self.witness, export=export)
+        return self.stages.artifacts.answer(witness.stage, question(witness))
 
     def _run(
         self,

@@ -7,7 +7,7 @@ from genai_compat.pipelines.description import Pipeline
 from genai_compat.results.format import Stage
 from genai_compat.stages.backends import F32
 from genai_compat.stages.calls import call
-from genai_compat.stages.workers import hf_adapter, hf_timing, optimum_export
+from genai_compat.stages.workers import hf_adapter, hf_rounding, hf_timing, optimum_export
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Witness:
     checkpoint: str
     trust_remote_code: bool
     export: str | None = None
+    adapter: str | None = None
 
     @property
     def stage(self) -> Stage:
@@ -28,9 +29,18 @@ class Witness:
         pipeline, trust = self.pipeline, self.trust_remote_code
         if self.export is None:
             classes = list(pipeline.transformers_classes)
+            if self.adapter:
+                adapted = call(
+                    hf_adapter.load_adapted, self.checkpoint, classes, trust, self.adapter
+                )
+                return adapted.kept("model")
             return call(hf_adapter.load_model, self.checkpoint, classes, trust).kept("model")
         loading = call(optimum_export.load_export, self.export, pipeline.optimum_class, F32, trust)
         return loading.kept("model")
+
+    def rounded(self, weight_format: str) -> Any:
+        """The model in bf16, with its weights rounded to that format."""
+        return call(hf_rounding.rounded, self.model, weight_format).kept("rounded")
 
     @property
     def tokenizer(self) -> Any:

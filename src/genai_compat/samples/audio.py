@@ -19,8 +19,11 @@ SCRIPTS = {
 def clip(name: str) -> Audio:
     """One of `SCRIPTS`, or `german`, spoken."""
     with wave.open(str(Path(__file__).parent / "speech" / f"{name}.wav")) as file:
-        samples = np.frombuffer(file.readframes(file.getnframes()), "<i2")
-    return samples.astype(np.float32) / np.float32(2**15)
+        return from_pcm(file.readframes(file.getnframes()))
+
+
+def from_pcm(samples: bytes) -> Audio:
+    return np.frombuffer(samples, "<i2").astype(np.float32) / np.float32(2**15)
 
 
 def silence(seconds: float) -> Audio:

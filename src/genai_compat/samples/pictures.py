@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image, ImageDraw
 
 from genai_compat.models.tiny_vlms import IMAGE_SIZE
 
@@ -24,3 +25,17 @@ def flat_picture(height: int, width: int) -> Picture:
 def video(seed: int, frames: int = 4) -> Picture:
     """A picture for each frame."""
     return np.stack([picture(seed + frame) for frame in range(frames)])
+
+
+def scene(seed: int, height: int, width: int) -> Picture:
+    """A house, a sun and a written sign: edges and places that a model can tell apart."""
+    random = np.random.RandomState(seed)
+    sky, wall = (tuple(map(int, random.randint(60, 250, 3))) for _ in range(2))
+    image = Image.new("RGB", (120, 120), sky)
+    draw, left = ImageDraw.Draw(image), int(random.randint(5, 60))
+    draw.rectangle((0, 90, 120, 120), "green")
+    draw.rectangle((left, 55, left + 45, 95), wall, "black")
+    draw.polygon([(left - 4, 55), (left + 22, 30), (left + 49, 55)], "darkred")
+    draw.ellipse((95 - left, 5, 115 - left, 25), "yellow")
+    draw.text((10, 100), f"HOUSE {seed + 12}", "white")
+    return np.asarray(image.resize((width, height)))

@@ -11,6 +11,14 @@ F32 = {
 }
 
 
+def f32_on(device: str, precision: dict[str, Any] = F32) -> dict[str, Any]:
+    """As much of it as the device takes. Only the CPU has a 32-bit cache; the NPU has no f32."""
+    hint = "INFERENCE_PRECISION_HINT"
+    if device.startswith("CPU"):
+        return precision
+    return {hint: precision[hint]} if hint in precision and not device.startswith("NPU") else {}
+
+
 @dataclass(frozen=True)
 class Backend:
     """How a pipeline is made, and what each request to it needs."""
@@ -73,9 +81,10 @@ def speculative(draft_folder: str | Path) -> Backend:
     return _scheduled("speculative", {}, {"draft_model": str(draft_folder)}, num_assistant_tokens=4)
 
 
-def with_adapter(backend: Backend, adapter_file: str | Path) -> Backend:
-    """The backend with a LoRA adapter, from a safetensors file."""
-    return backend + Backend("lora", {"adapter": str(adapter_file)}, traits=frozenset({"lora"}))
+def with_adapter(backend: Backend, adapter_file: str | Path, scale: float = 1.0) -> Backend:
+    """The backend with a LoRA adapter, from a safetensors file. PEFT's scale is alpha over rank."""
+    properties = {"adapter": str(adapter_file), "adapter_scale": scale}
+    return backend + Backend("lora", properties, traits=frozenset({"lora"}))
 
 
 def _npu_on_the_cpu(name: str, **properties: str) -> Backend:

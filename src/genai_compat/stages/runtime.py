@@ -7,7 +7,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from genai_compat.results.format import Stage
 from genai_compat.stages import fingerprints
-from genai_compat.stages.backends import Backend
+from genai_compat.stages.backends import Backend, f32_on
 from genai_compat.stages.calls import Call, call
 from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure
@@ -55,13 +55,7 @@ class RuntimeStage:
     def properties(self, backend: Backend) -> dict[str, Any]:
         if backend.device:
             return backend.properties
-        precision = backend.precision
-        if not self.device.startswith("CPU"):
-            # The other plugins refuse a 32-bit cache; the NPU has no f32 at all.
-            hint = "INFERENCE_PRECISION_HINT"
-            has_f32 = hint in precision and not self.device.startswith("NPU")
-            precision = {hint: precision[hint]} if has_f32 else {}
-        return precision | self._ov_config | backend.properties
+        return f32_on(self.device, backend.precision) | self._ov_config | backend.properties
 
     def run(
         self,

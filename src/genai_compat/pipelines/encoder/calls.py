@@ -31,6 +31,26 @@ def reference_rerank(model: Any, tokenizer: Any, query: str, texts: list[str]) -
         return np.array([float(model(**pair).logits[0, 0].sigmoid()) for pair in pairs])
 
 
+def encode_as_saved(
+    model: Any, tokenizer: Any, texts: list[str], query: str | None, options: Options
+) -> "Array":
+    """As sentence-transformers does: cut to length, then pooled or, with a query, scored."""
+    values, cut = [], {"truncation": True, "max_length": options["max_length"]}
+    for text in texts:
+        parts = [text] if query is None else [query, text]
+        with torch.no_grad():
+            output = model(**tokenizer(*parts, return_tensors="pt", **cut))[0][0].float()
+        values.append(_pooled(output, options) if query is None else output[0].sigmoid())
+    return np.asarray(torch.stack(values))
+
+
+def _pooled(states: Any, options: Options) -> Any:
+    vector = {"CLS": states[0], "MEAN": states.mean(0), "LAST_TOKEN": states[-1]}[
+        options["pooling"]
+    ]
+    return vector / vector.norm() if options["normalize"] else vector
+
+
 # GenAI
 
 

@@ -1,6 +1,8 @@
 """The `encoder` fixture."""
 
 import math
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,15 +11,46 @@ from genai_compat.compare import evidence
 from genai_compat.compare.values import ReferenceValues
 from genai_compat.pipelines.encoder import calls
 from genai_compat.pipelines.subject import Question, Subject
+from genai_compat.pipelines.witness import Witness
 from genai_compat.stages.backends import DEFAULT, Backend
-from genai_compat.stages.calls import call
+from genai_compat.stages.calls import Call, call
 
 # For drift between cells. With every value, or every digit, rounding alone would show as drift.
 _SUMMARY_VALUES, _SUMMARY_DIGITS = 4, 3
 
 
+@dataclass(frozen=True)
+class EncoderRequest:
+    """Texts to embed or, with a query, to score."""
+
+    texts: list[str]
+    options: dict[str, Any]
+    """`max_length`, and for embeddings `pooling` and `normalize`."""
+    query: str | None = None
+
+    def ask(self, witness: Witness) -> Call[NDArray[np.float32]]:
+        parts = witness.model, witness.tokenizer
+        return call(calls.encode_as_saved, *parts, self.texts, self.query, self.options)
+
+
 class Encoder(Subject):
     """An embedding or a reranking model. Compare its answers with `assert_close`."""
+
+    def reference(self, request: EncoderRequest) -> ReferenceValues:
+        """A vector or a relevance for each text, by PyTorch in f32."""
+        return self._values(request.ask)
+
+    def rounded(self, request: EncoderRequest) -> NDArray[np.float32]:
+        """The same in bf16, with the weights rounded to the recipe's format."""
+        weights = self.recipe.weight_format
+        return self._ask(lambda on: request.ask(on).but(model=on.rounded(weights)))
+
+    def genai(self, request: EncoderRequest, backend: Backend = DEFAULT) -> list[Any]:
+        """The same by GenAI."""
+        backend += Backend("as-saved", request.options)
+        if request.query is None:
+            return list(self._run(backend, calls.embed, request.texts).tolist())
+        return self.genai_relevance(request.query, request.texts, backend)
 
     def reference_embeddings(self, texts: list[str], pooling: str) -> ReferenceValues:
         """A unit vector for each text, with "MEAN" or "CLS" pooling."""

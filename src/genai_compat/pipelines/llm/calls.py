@@ -8,6 +8,7 @@ from genai_compat.stages.workers.genai_adapter import (
     native_properties,
     streamer,
     text_config,
+    without,
 )
 from genai_compat.stages.workers.hf_text import generate
 
@@ -35,6 +36,16 @@ def complete(
             inputs = tokenizer(prompt, return_tensors="pt", return_token_type_ids=False)
         rows += generate(model, tokenizer, inputs, arguments, extras)
     return rows
+
+
+def complete_ids(
+    model: Any, tokenizer: Any, prompt: list[int], arguments: Options, extras: Options
+) -> list[RowData]:
+    ids = torch.tensor([prompt])
+    inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+    if getattr(model.generation_config, "stop_strings", None):
+        inputs["tokenizer"] = tokenizer
+    return generate(model, tokenizer, inputs, arguments, extras)
 
 
 def converse(
@@ -99,6 +110,23 @@ def continue_tokens(pipe: Any, tokens: list[int], options: Options) -> list[int]
     ids = np.array([tokens], dtype=np.int64)
     inputs = genai.TokenizedInputs(openvino.Tensor(ids), openvino.Tensor(np.ones_like(ids)))
     return _generate_tokens(pipe, inputs, options)[0]["tokens"]
+
+
+def complete_given(
+    pipe: Any, prompt: list[int], dropped: list[str], options: Options
+) -> list[RowData]:
+    config = text_config(without(pipe.get_generation_config(), dropped), options)
+    result = pipe.generate(openvino.Tensor(np.array([prompt], dtype=np.int64)), config)
+    decode = pipe.get_tokenizer().decode
+    return [
+        {"prompt_tokens": prompt, "tokens": ids, "score": score, "text": decode(ids) if ids else ""}
+        for ids, score in zip(result.tokens, result.scores, strict=True)
+    ]
+
+
+def answer(pipe: Any, prompt: str, options: Options) -> list[RowData]:
+    """The call that a user writes, with no config object."""
+    return [{"text": text} for text in pipe.generate([prompt], **options).texts]
 
 
 def complete_strings(pipe: Any, prompts: list[str], options: Options) -> list[RowData]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from genai_compat.compare.graph import Graph
 from genai_compat.compare.outputs import Output
-from genai_compat.pipelines.generator import TextGenerator, with_length, with_scores
+from genai_compat.models.settings import NEUTRAL
+from genai_compat.pipelines.generator import DEFAULT_LENGTH, TextGenerator, with_length, with_scores
 from genai_compat.pipelines.llm import calls
 from genai_compat.pipelines.llm.calls import Message
 from genai_compat.pipelines.tokenizer.subject import Tokenizer
@@ -37,6 +39,25 @@ class TextRequest:
         """The call by which transformers answers this request."""
         prompts, (arguments, extras) = list(self.prompts), translated(self.options)
         return call(calls.complete, witness.model, witness.tokenizer, prompts, arguments, extras)
+
+
+@dataclass(frozen=True)
+class TokenRequest:
+    """A prompt as token ids, answered greedily under the model's own generation config."""
+
+    prompt: list[int]
+    new_tokens: int = DEFAULT_LENGTH
+    dropped: Sequence[str] = ()
+    """The keys of that config which neither side applies."""
+    has_score: bool = False
+    """Whether to compare log-probabilities too. No key that is left may change them."""
+
+    def ask(self, witness: Witness) -> Call[list[RowData]]:
+        arguments = {key: NEUTRAL.get(key) for key in self.dropped}
+        arguments |= {"do_sample": False, "max_new_tokens": self.new_tokens}
+        return call(
+            calls.complete_ids, witness.model, witness.tokenizer, self.prompt, arguments, {}
+        )
 
 
 class ChatRequest:
@@ -129,6 +150,35 @@ class LLM(TextGenerator):
 
         rows = self._run(backend, calls.complete_tokens, list(request.prompts), options)
         return self._scored_output(request, backend, rows, options, resume=resume, spell=spell)
+
+    def genai_from_tokens(self, request: TokenRequest, backend: Backend = DEFAULT) -> Output:
+        """Generate from given token ids, with no tokenizer or template in between."""
+        plain = {"max_new_tokens": request.new_tokens} | (
+            {"logprobs": 1} if request.has_score else {}
+        )
+        options, dropped = self._options(plain, backend), list(request.dropped)
+
+        def resume(prompt: list[int], start: list[int]) -> list[int]:
+            rest = options | {"max_new_tokens": request.new_tokens - len(start)}
+            return self._run(backend, calls.complete_given, prompt + start, dropped, rest)[0][
+                "tokens"
+            ]
+
+        def spell(token: int) -> str:
+            return self._run(backend, calls.spell, token)
+
+        rows = self._run(backend, calls.complete_given, request.prompt, dropped, options)
+        beams = {} if "num_beams" in dropped else self.genai_settings(["num_beams"], backend)
+        return self._scored_output(
+            request, backend, rows, options | beams, resume=resume, spell=spell
+        )
+
+    def genai_by_default(
+        self, prompt: str, request: TokenRequest, backend: Backend = DEFAULT, **options: Any
+    ) -> Output:
+        """`pipe.generate(prompt, **options)`, with GenAI's defaults. `request` is its reference."""
+        options |= {"max_new_tokens": request.new_tokens}
+        return self._output(request, backend, self._run(backend, calls.answer, prompt, options))
 
     def genai_strings(self, request: TextRequest, backend: Backend = DEFAULT) -> Output:
         """Generate through the interface that takes and returns text, with no option added."""

@@ -24,6 +24,10 @@ def file_encode(tokenizer: Any, text: str) -> list[list[int]]:
     return [encoding.ids, encoding.attention_mask]
 
 
+def file_encode_bare(tokenizer: Any, text: str) -> list[int]:
+    return list(tokenizer.encode(text, add_special_tokens=False).ids)
+
+
 # transformers
 
 
@@ -46,6 +50,17 @@ def reference_encode(tokenizer: Any, texts: list[str], options: Options) -> list
 
 def reference_render(tokenizer: Any, messages: list[Any], options: Options) -> str:
     return str(tokenizer.apply_chat_template(messages, tokenize=False, **options))
+
+
+def render_today(tokenizer: Any, messages: list[Any], tools: list[Any], day: str) -> str | None:
+    """None where the template refuses the conversation. `day` only goes into the key."""
+    import jinja2
+
+    try:
+        given = {"tools": tools} if tools else {}
+        return reference_render(tokenizer, messages, given | {"add_generation_prompt": True})
+    except (jinja2.TemplateError, TypeError):
+        return None
 
 
 # Both

@@ -28,6 +28,23 @@ class Tokenizer(Subject):
         evidence.current().references.append(str(tokens))
         return tokens
 
+    def bare_file_tokens(self, text: str) -> list[int]:
+        """The same without special tokens around the text, which other files may decide."""
+
+        def question(witness: Witness) -> Call[list[int]]:
+            tokenizer = call(calls.load_file, witness.checkpoint).kept("tokenizer.json")
+            return call(calls.file_encode_bare, tokenizer, text)
+
+        return self._ask(question)
+
+    def faithful_tokens(self, text: str, *, add_special_tokens: bool) -> list[int]:
+        """The ids by transformers, unless it splits the text otherwise than tokenizer.json does."""
+        if (self.checkpoint / "tokenizer.json").exists():
+            bare = self.bare_file_tokens(text)
+            if bare != self.reference_tokens(text, add_special_tokens=False):
+                return self.file_tokens(text) if add_special_tokens else bare
+        return self.reference_tokens(text, add_special_tokens=add_special_tokens)
+
     def reference_tokens(self, text: str, **options: Any) -> list[int]:
         """The ids by transformers."""
         return self.reference_batch([text], **options)[0]
@@ -55,6 +72,13 @@ class Tokenizer(Subject):
     def reference_chat(self, messages: Messages, **options: Any) -> str:
         """The prompt that transformers renders from the chat template."""
         return self._noted(lambda on: call(calls.reference_render, on.tokenizer, messages, options))
+
+    def reference_prompt(self, messages: Messages, tools: list[Any], day: str = "") -> str | None:
+        """The same up to the model's turn, or None if the template refuses the conversation.
+
+        Give today's `day` for a template that prints the date.
+        """
+        return self._ask(lambda on: call(calls.render_today, on.tokenizer, messages, tools, day))
 
     def genai_chat(self, messages: Messages, **options: Any) -> str:
         """The prompt that GenAI renders."""

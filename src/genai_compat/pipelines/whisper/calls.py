@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from genai_compat.stages.rows import RowData, SegmentData
 from genai_compat.stages.workers.genai_adapter import Options, configured, streamer
-from genai_compat.stages.workers.hf_adapter import drop_legacy_whisper_prompt, whisper_segments
+from genai_compat.stages.workers.hf_adapter import own_whisper_prompt, whisper_segments
 from genai_compat.stages.workers.hf_trace import ScoreSpy, trace
 
 if TYPE_CHECKING:
@@ -21,7 +21,9 @@ _WINDOW = 30 * _SAMPLE_RATE
 def recognize(
     model: Any, tokenizer: Any, extractor: Any, audio: Any, options: Options
 ) -> list[RowData]:
-    drop_legacy_whisper_prompt(model)
+    # As in transformers 5, the checkpoint's own prompt counts where the caller names neither.
+    own = own_whisper_prompt(model)
+    options = options if options.keys() & {"language", "task"} else own | options
     is_long = len(audio) > _WINDOW
     whole = {"truncation": False, "padding": "longest", "return_attention_mask": True}
     inputs = extractor(

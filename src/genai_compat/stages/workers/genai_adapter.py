@@ -73,7 +73,8 @@ def native_properties(properties: Options, device: str, *, is_vision: bool = Fal
             genai.SchedulerConfig(), properties["scheduler_config"]
         )
     if "adapter" in properties:
-        properties["adapters"] = genai.AdapterConfig(genai.Adapter(properties.pop("adapter")), 1.0)
+        adapter = genai.Adapter(properties.pop("adapter"))
+        properties["adapters"] = genai.AdapterConfig(adapter, properties.pop("adapter_scale", 1.0))
     return properties
 
 
@@ -93,6 +94,26 @@ def text_config(config: Any, options: Options) -> Any:
         structure = configured(genai.StructuredOutputConfig(), options["structured_output_config"])
         options = options | {"structured_output_config": structure}
     return configured(config, options)
+
+
+def settings(pipe: Any, keys: list[str]) -> Options:
+    """What the pipeline has read for these keys of generation_config.json, in that file's terms."""
+    config = pipe.get_generation_config()
+    found = {key: getattr(config, key) for key in keys if hasattr(config, key)}
+    if "eos_token_id" in keys:
+        found["eos_token_id"] = config.stop_token_ids or {config.eos_token_id}
+    if "early_stopping" in keys and hasattr(config, "stop_criteria"):
+        found["early_stopping"] = {"EARLY": True, "NEVER": "never"}.get(config.stop_criteria.name)
+    return found
+
+
+def without(config: Any, keys: list[str]) -> Any:
+    """The generation config as if generation_config.json lacked these keys."""
+    blank = genai.GenerationConfig()
+    names = ["stop_criteria" if key == "early_stopping" else key for key in keys]
+    return configured(
+        config, {name: getattr(blank, name) for name in names if hasattr(blank, name)}
+    )
 
 
 def templates_a_lone_turn() -> bool:

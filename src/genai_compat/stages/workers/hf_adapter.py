@@ -27,6 +27,13 @@ def load_model(folder: str, class_names: list[str], trust_remote_code: bool) -> 
     return model_class(class_names).from_pretrained(folder, **options).eval()
 
 
+def load_adapted(folder: str, class_names: list[str], trust_remote_code: bool, adapter: str) -> Any:
+    import peft
+
+    base = load_model(folder, class_names, trust_remote_code)
+    return peft.PeftModel.from_pretrained(base, adapter).merge_and_unload().eval()
+
+
 def load_tokenizer(folder: str, trust_remote_code: bool) -> Any:
     return transformers.AutoTokenizer.from_pretrained(folder, trust_remote_code=trust_remote_code)
 
@@ -53,6 +60,10 @@ def _process_apart(tokenizer: Any, processor: Any, text: Any, images: Any = (), 
     return {**tokenizer(text, **as_), **(processor(images, **as_) if images else {})}
 
 
+def unknown_settings(keys: list[str]) -> list[str]:
+    return [key for key in keys if not hasattr(transformers.GenerationConfig(), key)]
+
+
 def set_frame_rate(inputs: Any, processor: Any) -> None:
     """GenAI takes bare frames for 2 a second. transformers does before 5.0, and then assumes 24."""
     if "second_per_grid_ts" in inputs:
@@ -61,11 +72,31 @@ def set_frame_rate(inputs: Any, processor: Any) -> None:
 
 
 def drop_legacy_whisper_prompt(model: Any) -> None:
-    # Checkpoints carry a prompt in a legacy field. Left in place it overrides the language and
-    # the task before 4.50, and is refused from then on.
-    model.generation_config.forced_decoder_ids = None
-    if hasattr(model.config, "forced_decoder_ids"):
+    """Left in place, `forced_decoder_ids` overrides the language and the task before 4.50, and
+    some later releases refuse it. So it moves to a name that transformers does not know.
+    """
+    config, in_model = model.generation_config, getattr(model.config, "forced_decoder_ids", None)
+    if not hasattr(config, "legacy_prompt"):
+        config.legacy_prompt = getattr(config, "forced_decoder_ids", None) or in_model or []
+    config.forced_decoder_ids = None
+    if in_model:
         model.config.forced_decoder_ids = None
+
+
+def own_whisper_prompt(model: Any) -> dict[str, str]:
+    """What `forced_decoder_ids` asks for, as the `language` and `task` of `generate`."""
+    drop_legacy_whisper_prompt(model)
+    config = model.generation_config
+    if getattr(config, "language", None) or getattr(config, "task", None):
+        return {}
+    forced = [token for _, token in config.legacy_prompt]
+    tables = {"language": "lang_to_id", "task": "task_to_id"}
+    return {
+        argument: name
+        for argument, table in tables.items()
+        for name, token in (getattr(config, table, None) or {}).items()
+        if token in forced
+    }
 
 
 def whisper_segments(output: Any, tokenizer: Any) -> tuple[list[int], list[Any]]:

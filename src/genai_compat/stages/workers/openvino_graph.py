@@ -39,3 +39,8 @@ def _describe(model: Any) -> GraphData:
         "inputs": sorted(name for port in model.inputs for name in port.get_names()),
         "operations": Counter(node.get_type_name() for node in model.get_ops()),
     }
+
+
+def default_precision(device: str) -> str:
+    """What the device computes in when it is given no hint, such as "bf16"."""
+    return str(openvino.Core().get_property(device, "INFERENCE_PRECISION_HINT").get_type_name())

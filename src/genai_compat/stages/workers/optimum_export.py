@@ -6,8 +6,9 @@ Every difference between its releases is in this module.
 import argparse
 import gc
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 from unittest import mock
 
@@ -45,6 +46,16 @@ def export(
 
         convert_tokenizer(load_tokenizer(folder, "--trust-remote-code" in arguments))
         raise RuntimeError("optimum-intel wrote no openvino_tokenizer.xml")
+
+
+def export_by_id(
+    output: str, folder: str, repository: str, arguments: list[str], ignore_caps: bool
+) -> None:
+    """With `--model` set to the Hub id. A link of that name leads to the fetched commit."""
+    with TemporaryDirectory() as scratch, chdir(scratch):
+        Path(repository).parent.mkdir(exist_ok=True)
+        Path(repository).symlink_to(folder)
+        export(output, repository, arguments, "default", ignore_caps)
 
 
 def export_tokenizer_only(output: str, folder: str, trust_remote_code: bool) -> None:

@@ -29,3 +29,19 @@ def refusal(model_type: str, trust_remote_code: bool, ignore_caps: bool) -> str:
         except ValueError as error:
             return str(error).partition(" Please")[0]
     return ""
+
+
+def flags_without_data(model: str, weight_format: str) -> list[str]:
+    """Where the exporter's own recipe for this model needs a data set, the rest of it as flags."""
+    from optimum.intel.openvino import configuration
+
+    if weight_format not in ("int4", "int8"):
+        return []
+    recipe = configuration.get_default_quantization_config(model, weight_format) or {}
+    parts = [recipe, *recipe.get("quantization_configs", {}).values()]
+    calibrated = next((part for part in parts if part.get("dataset")), None)
+    if calibrated is None:
+        return []
+    plain = {"group_size": 128 if weight_format == "int4" else -1, "ratio": 1.0} | calibrated
+    flags = ["--group-size", str(plain["group_size"]), "--ratio", str(plain["ratio"])]
+    return flags + ["--sym"] * bool(plain.get("sym"))
