@@ -1,7 +1,10 @@
 """A prompt file means the same however it was saved, or is refused with the place."""
 
+import json
+
 import pytest
 
+from genai_compat.check.inputs import Conversation
 from genai_compat.check.prompts import MAX_PROMPTS, read_prompts
 from genai_compat.errors import BadInput
 
@@ -53,3 +56,19 @@ def test_a_bad_file_is_refused_with_the_cause(tmp_path, name, content, cause):
 def test_60_mb_of_prompts_are_refused_by_their_size(tmp_path):
     with pytest.raises(BadInput, match="larger than the limit of 4 MiB"):
         read(tmp_path, "a.txt", b"x\n" * 30_000_000)
+
+
+def test_a_conversation_ends_where_the_model_is_to_answer(tmp_path):
+    asked = {"role": "user", "content": [{"type": "text", "text": "Hi"}]}
+    line = {"Messages": [asked, {"role": "assistant", "content": "Hello"}], "tools": [{"a": 1}]}
+    expected = Conversation([{"role": "user", "content": "Hi"}], [{"a": 1}])
+    assert read(tmp_path, "a.jsonl", json.dumps(line)) == [expected]
+
+
+@pytest.mark.parametrize(
+    "messages",
+    [[], ["Hi"], [{"content": "Hi"}], [{"role": "user", "content": [{"type": "image"}]}]],
+)
+def test_a_bad_conversation_is_refused_with_its_line(tmp_path, messages):
+    with pytest.raises(BadInput, match="line 2"):
+        read(tmp_path, "a.jsonl", f'"x"\n{json.dumps({"messages": messages})}')

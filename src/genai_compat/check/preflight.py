@@ -1,16 +1,22 @@
 """What can be known to fail before a long download or export."""
 
+import json
 import shutil
 from contextlib import closing
+from typing import Any
 
 import psutil
+from tokenizers import Tokenizer
 
+from genai_compat.check.question import GENERATORS, Question
 from genai_compat.environments.building import build
 from genai_compat.environments.leases import lease
-from genai_compat.errors import CouldNotTest
+from genai_compat.errors import BadInput, CouldNotTest
 from genai_compat.matrix.cells import Cell
-from genai_compat.matrix.spec import Spec
-from genai_compat.models.described import Described, UnsupportedModel
+from genai_compat.matrix.spec import GENAI, Spec
+from genai_compat.models.described import Described
+from genai_compat.models.lengths import ANSWER_TOKENS, context_length
+from genai_compat.models.traits import text_config
 from genai_compat.paths import cache_folder
 from genai_compat.results.format import Stage
 from genai_compat.stages.calls import call
@@ -19,53 +25,111 @@ from genai_compat.stages.workers import genai_adapter, optimum_support
 
 _TIMEOUT = 300
 _GIB = 2**30
+_F32_BYTES = 4
 
 
-def require_room(model: Described) -> None:
-    is_half = "16" in str(model.config.get("dtype") or model.config.get("torch_dtype"))
-    in_f32 = model.weight_bytes * (2 if is_half else 1)
-    # The reference, the exporter and GenAI each hold the model; the disk, it and its export.
-    memory, disk = (in_f32, 0) if model.is_exported else (3 * in_f32, model.weight_bytes + in_f32)
-    room = {
-        "memory": (memory, psutil.virtual_memory().available),
-        f"disk under {cache_folder()}": (disk, shutil.disk_usage(cache_folder()).free),
+def require_room(question: Question) -> None:
+    needed = {"memory": _memory_for_weights(question), "disk": _disk(question)}
+    free = {
+        "memory": psutil.virtual_memory().available,
+        "disk": shutil.disk_usage(cache_folder()).free,
     }
-    for what, (needed, free) in room.items():
-        if needed > free:
+    for what, place in (("memory", ""), ("disk", f" under {cache_folder()}")):
+        if needed[what] > free[what]:
             raise CouldNotTest(
-                f"{model.name} needs about {needed / _GIB:.1f} GiB of {what}, "
-                f"and {free / _GIB:.1f} GiB are free."
+                f"{question.model.name} needs about {needed[what] / _GIB:.1f} GiB of "
+                f"{what}{place}, and {free[what] / _GIB:.1f} GiB are free."
             )
 
 
-def require_pipeline(model: Described, runtime: Spec) -> None:
+def longest_in_memory(question: Question) -> int:
+    """PyTorch may hold a score for each pair of tokens in each head, and all the logits."""
+    text = text_config(question.source.config)
+    heads, vocabulary = text.get("num_attention_heads") or 32, text.get("vocab_size") or 2**17
+    free = psutil.virtual_memory().available - _memory_for_weights(question)
+    # In powers of two, so that a little more or less free memory does not change the tests.
+    fitting = (2**n for n in range(24) if 2**n * (heads * 2**n + vocabulary) * _F32_BYTES <= free)
+    return int(max(fitting, default=1))
+
+
+def require_fitting_prompts(question: Question) -> None:
+    """Without a tokenizer.json only a cell can count, and the tests do."""
+    source, inputs = question.source, question.inputs
+    texts = [*inputs.prompts, *(conversation.text for conversation in inputs.conversations)]
+    if not (texts and source.tokenizer_file and source.pipeline in GENERATORS):
+        return
+    counts = map(len, _tokenizer(source).encode_batch(texts))
+    tokens, text = max(zip(counts, texts, strict=True))
+    prompt = f"The prompt that begins {text[:40]!r} has {tokens:,} tokens"
+    context, affordable = context_length(source.config), longest_in_memory(question)
+    if context and tokens + ANSWER_TOKENS > context:
+        raise BadInput(
+            f"{prompt}, and {source.name} takes {context:,} with its answer. Shorten it."
+        )
+    if tokens > affordable:
+        raise CouldNotTest(f"{prompt}, and the free memory is enough for {affordable:,}.")
+
+
+def pipeline_refusal(model: Described, runtime: Spec) -> str:
     """GenAI has code of its own for each vision model, and refuses any other type by name."""
     if model.pipeline != "vlm":
-        return
+        return ""
     environment = build(runtime)
     with lease() as folder, closing(environment.child()) as child:
-        shutil.copy(model.config_file, folder / "config.json")
+        shutil.copy(model.folder / "config.json", folder / "config.json")
         try:
             child.make(call(genai_adapter.read_vision_config, str(folder)), Stage.LOAD, _TIMEOUT)
         except StageFailure as failure:
             if "Unsupported" in str(failure) and model.model_type in str(failure):
-                version = environment.packages["openvino-genai"]
-                raise UnsupportedModel(
-                    f"GenAI {version} does not support {model.model_type} models, so no export of "
-                    f"{model.name} will run on it. It says: {_last_line(failure)}"
-                ) from None
+                return (
+                    f"GenAI {environment.packages[GENAI]} does not support {model.model_type} "
+                    f"models, so no export of {model.name} will run on it. "
+                    f"It says: {_last_line(failure)}"
+                )
+    return ""
+
+
+def ask_exporter(question: Question, cell: Cell) -> tuple[str, tuple[str, ...]]:
+    """Why the cell cannot export the model, if so, and the flags that its export needs."""
+    model, trust = question.model, question.trust_remote_code
+    refusal = call(optimum_support.refusal, model.model_type, trust, cell.spec.ignore_caps)
+    flags = call(optimum_support.flags_without_data, model.name, question.weight_format)
+    with closing(build(cell.spec).child()) as child:
+        try:
+            why = child.make(refusal, Stage.EXPORT, _TIMEOUT)
+            return why, () if why else tuple(child.make(flags, Stage.EXPORT, _TIMEOUT))
+        except StageFailure as failure:
+            if failure.is_machine_trouble:
+                raise CouldNotTest(str(failure)) from None
+            return f"optimum-intel does not import: {_last_line(failure)}", ()
+
+
+def _tokenizer(model: Described) -> Any:
+    uncut = model.read("tokenizer.json") | {"truncation": None, "padding": None}
+    try:
+        tokenizer = Tokenizer.from_str(json.dumps(uncut))
+        # From 1.0, only a compiled tokenizer encodes.
+        return tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+    # The library raises nothing narrower.
+    except Exception as error:
+        raise BadInput(f"Cannot read {model.tokenizer_file}: {error}") from None
 
 
 def _last_line(failure: StageFailure) -> str:
     return str(failure).strip().splitlines()[-1]
 
 
-def export_refusal(model: Described, cell: Cell, *, trust_remote_code: bool) -> str:
-    question = call(
-        optimum_support.refusal, model.model_type, trust_remote_code, cell.spec.ignore_caps
-    )
-    with closing(build(cell.spec).child()) as child:
-        try:
-            return child.make(question, Stage.EXPORT, _TIMEOUT)
-        except StageFailure as failure:
-            return f"optimum-intel does not import: {_last_line(failure)}"
+def _in_f32(model: Described) -> int:
+    is_half = "16" in str(model.config.get("dtype") or model.config.get("torch_dtype"))
+    return model.weight_bytes * (2 if is_half and not model.is_exported else 1)
+
+
+def _memory_for_weights(question: Question) -> int:
+    """The reference, the exporter or a rounded copy of the reference, and GenAI each hold them."""
+    return _in_f32(question.source) * (3 if question.is_compared else 1)
+
+
+def _disk(question: Question) -> int:
+    """The checkpoint and two exports."""
+    model = question.model
+    return 0 if model.is_exported else model.weight_bytes + _in_f32(model) * 3 // 2

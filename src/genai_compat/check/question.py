@@ -1,15 +1,21 @@
-"""What is asked about a model, as the options of the tests in `tests/check`."""
+"""What is asked about a model, and how that reaches the tests in `tests/check`."""
 
-import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from genai_compat.environments.leases import key_of
-from genai_compat.files import write_atomically
+from genai_compat.check.inputs import Inputs
 from genai_compat.models.described import Described
+from genai_compat.models.lengths import PREFILL_CHUNK, Length, lengths
+from genai_compat.models.recipe import Recipe
 from genai_compat.paths import PROJECT
 
 TESTS = PROJECT / "tests" / "check"
+UNCOMPRESSED = "fp32"
+LONGEST = 8192
+"""Unless told otherwise, no derived prompt has more tokens."""
+GENERATORS = ("llm", "vlm")
+ENCODERS = ("embedder", "reranker")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,28 +23,84 @@ class Question:
     model: Described
     reference: Described | None = None
     """The checkpoint that an exported `model` was made from."""
-    weight_format: str = "fp32"
-    prompts: tuple[str, ...] = ()
+    weight_format: str = UNCOMPRESSED
+    export_flags: tuple[str, ...] = ()
+    inputs: Inputs = field(default_factory=Inputs)
+    longest: int = LONGEST
+    why_longest: str = "to save time. Raise --max-tokens"
+    ov_config: dict[str, Any] = field(default_factory=dict)
     trust_remote_code: bool = False
 
-    def pytest_arguments(self, folder: Path) -> tuple[str, ...]:
-        """Keeps a copy of the prompts under `folder`, so that the tests can be run again."""
-        arguments = [f"--model={self.model.name}", f"--weight-format={self.weight_format}"]
-        if self.reference:
-            arguments.append(f"--reference={self.reference.name}")
-        if self.prompts:
-            path = folder.absolute() / "inputs" / f"{key_of(self.prompts)}.json"
-            write_atomically(path, json.dumps(self.prompts))
-            arguments.append(f"--prompts={path}")
-        return (*arguments, *["--trust-remote-code"] * self.trust_remote_code)
+    @property
+    def source(self) -> Described:
+        """The model as its authors saved it, from which the tests are derived."""
+        return self.reference or self.model
+
+    @property
+    def is_compared(self) -> bool:
+        return not self.source.is_exported
+
+    @property
+    def shipped(self) -> Recipe:
+        """The export that the user will run."""
+        model = self.model
+        return Recipe(
+            f"{model.short_name}-{self.weight_format}",
+            self.source.pipeline,
+            self.source.checkpoint,
+            weight_format=self.weight_format,
+            export_flags=self.export_flags,
+            trust_remote_code=self.trust_remote_code,
+            exported=model.name if model.is_exported else None,
+            is_exported_by_id=True,
+            adapter=str(model.adapter.folder) if model.adapter else None,
+        )
+
+    @property
+    def uncompressed(self) -> Recipe | None:
+        """An export that must equal PyTorch token for token. A compressed folder has none."""
+        if self.model.is_exported and self.weight_format != UNCOMPRESSED:
+            return None
+        return replace(self, weight_format=UNCOMPRESSED, export_flags=()).shipped
+
+    @property
+    def lengths(self) -> list[Length]:
+        if self.source.pipeline not in GENERATORS:
+            return []
+        return lengths(self.source.config, self.longest, self.prefill_chunk)
+
+    @property
+    def prefill_chunk(self) -> int:
+        scheduled = (self.ov_config.get("scheduler_config") or {}).get("max_num_batched_tokens")
+        return int(scheduled or self.ov_config.get("NPUW_LLM_PREFILL_CHUNK_SIZE") or PREFILL_CHUNK)
+
+    def test_options(self, results: Path) -> tuple[str, ...]:
+        valued = {
+            **self._models,
+            "weight-format": self.weight_format,
+            "export-flags": " ".join(self.export_flags),
+            "inputs": self.inputs.digest and self.inputs.save(results),
+            "longest": self.longest,
+        }
+        options = [f"--{name}={value}" for name, value in valued.items() if value]
+        return (*options, *["--trust-remote-code"] * self.trust_remote_code)
 
     @property
     def overrides(self) -> dict[str, str]:
         """Each question has a result file of its own."""
         options = {
-            "model": self.model.name,
-            "reference": self.reference.name if self.reference else "",
+            **self._models,
             "weight-format": self.weight_format,
-            "prompts": key_of(self.prompts) if self.prompts else "",
+            "inputs": self.inputs.digest,
+            "max-tokens": "" if self.longest == LONGEST else str(self.longest),
         }
         return {name: value for name, value in options.items() if value}
+
+    @property
+    def _models(self) -> dict[str, str]:
+        model = self.model
+        return {
+            "model": model.adapter.name if model.adapter else model.name,
+            "base": model.name if model.adapter else "",
+            "reference": self.reference.name if self.reference else "",
+        }

@@ -23,7 +23,7 @@ _SIMPLE = r"[\w.-]+"
 _FOLDER_OR_ID = r"[^\x00-\x1f]+"
 # The options of `check`'s tests that name data only.
 _TEST_OPTIONS = {
-    **dict.fromkeys(("model", "reference", "base", "inputs", "prompts"), _FOLDER_OR_ID),
+    **dict.fromkeys(("model", "reference", "base", "inputs"), _FOLDER_OR_ID),
     "weight-format": _SIMPLE,
     "longest": r"\d+",
     "export-flags": r"( ?(--sym|--group-size -?\d+|--ratio [\d.]+|--group-size-fallback \w+))*",

@@ -17,11 +17,12 @@ def checkpoint(name):
 def test_other_models_and_prompts_leave_the_first_result(runnable, tmp_path):
     """The stand-in libraries export nothing, so these results are failures."""
     Path("prompts.txt").write_text("Hello")
+    checkpoint("original")
     for name in ("first", "second"):
         checkpoint(name)
         Path(name, "openvino_model.xml").touch()
     for question in (["first"], ["second"], ["second", "--prompts=prompts.txt"]):
-        cli("check", *question, "--runtime=own", runnable)
+        cli("check", *question, "--reference=original", "--runtime=own", runnable)
     reruns = sorted(result["rerun"] for result in results().values())
     assert [shlex.split(rerun)[:3] for rerun in reruns] == [
         ["genai-compat", "check", str(tmp_path / name)] for name in ("first", "second", "second")
