@@ -15,7 +15,11 @@ from genai_compat.results.format import BROKEN, Outcome, Record, Result
 from genai_compat.results.runs import Run, in_order
 
 _VERSION = re.compile(r"\d[\w.]*(\+[\w.]+)?")
-_PIN = re.compile(r"([a-z][a-z0-9-]*)==(\d[\w.]*)")
+# Only the libraries under test, so that a result cannot have another package installed.
+_PIN = re.compile(
+    r"(torch|torchvision|transformers|tokenizers|optimum|optimum-intel|nncf|numpy|huggingface-hub"
+    r"|openvino|openvino-genai|openvino-tokenizers)==\d[\w.]*"
+)
 _SUITE_FILE = re.compile(r"tests(/\w+)+\.py")
 _WORD = re.compile(r"[\w,:.-]*")
 _PROPERTY = re.compile(r"(?!.*(DIR|PATH|FILE|EXTENSION))[A-Z][A-Z0-9_]*|scheduler_config")
@@ -94,7 +98,9 @@ def pins_of(result: Result) -> list[str]:
     """The releases that `--with` put into the cell, in place of those that it had."""
     pins = [each for each in result.overrides.get("with", "").split(", ") if each]
     if not all(map(_PIN.fullmatch, pins)):
-        raise BadInput("That run used --with, and a standalone script can name only releases.")
+        raise BadInput(
+            "That run used --with, and a script can name only releases of the libraries under test."
+        )
     return pins
 
 

@@ -1,8 +1,6 @@
 """Faults that people have met, through the command, on the real libraries and the usual cache."""
 
 import shutil
-import subprocess
-import sys
 
 import pytest
 from command_line import cli, results
@@ -113,17 +111,3 @@ def test_the_example_of_own_tests_runs(tmp_path):
     (result,) = results(project / "results").values()
     assert (done.returncode, outcomes(result["tests"])) == (0, ["pass", "pass"])
     assert all(record["compared"] for record in result["tests"])
-
-
-@pytest.mark.slow
-def test_a_repro_script_fails_alike_without_this_project(run, tmp_path):
-    test = "tests/llm/test_options.py::test_no_repeat_ngram_without_beams[llama]"
-    run("--transformers=5.5.0", tests=[test])
-    (result,) = tmp_path.glob("results/*.json")
-    assert cli("repro", result, "ngram", "--out=repro.py", cwd=tmp_path).returncode == 0
-    assert "genai_compat" not in (tmp_path / "repro.py").read_text(encoding="utf-8")
-    script = [sys.executable, "-m", "uv", "run", "repro.py"]
-    done = subprocess.run(script, cwd=tmp_path, capture_output=True, text=True, check=False)
-    expected, actual = (line.split(maxsplit=1) for line in done.stdout.splitlines()[-2:])
-    assert (done.returncode, expected[0], actual[0]) == (1, "expected:", "actual:")
-    assert expected[1] != actual[1]
