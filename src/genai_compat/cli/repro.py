@@ -1,7 +1,6 @@
 """`genai-compat repro`"""
 
 import logging
-import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -114,8 +113,7 @@ def _first_true(found: Drafts, cell: Environment, scratch: Path) -> str:
 def _tried(draft: Draft, cell: Environment, scratch: Path) -> tuple[int, str]:
     script, output = scratch / "repro.py", scratch / "output.txt"
     script.write_text(draft.text, encoding="utf-8")
-    variables = cell.variables() | {"PYTHONUTF8": "1"}
-    variables["PATH"] += os.pathsep + str(Path(find_uv_bin()).parent)
+    variables = cell.variables() | {"PYTHONUTF8": "1", "UV": find_uv_bin()}
     with output.open("w+b") as file:
         status = processes.run(
             [cell.python, script], variables, cwd=scratch, stdout=file, stderr=file

@@ -204,7 +204,9 @@ class _Script:
         pins = [
             f"--with={name}=={packages[name]}" for name in _RUNTIME_PACKAGES if name in packages
         ]
-        isolated = ["uv", "run", "--isolated", "--no-project", f"--python={python}"]
+        # `uv run` says where uv is, which need not be on PATH.
+        uv = self.main.program.expression('os.environ.get("UV", "uv")')
+        isolated = [uv, "run", "--isolated", "--no-project", f"--python={python}"]
         return [*isolated, *pins, "python", ast.Name("__file__"), "genai"]
 
     def _code(self, program: Program) -> tuple[list[ast.stmt], list[ast.stmt]]:
