@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from genai_compat import compare
 from genai_compat.compare.mismatch import Mismatch
 from genai_compat.compare.outputs import Output, Row
 from genai_compat.repro.steps import Step
@@ -43,13 +44,15 @@ def comparison_of(error: BaseException, steps: Sequence[Step]) -> Comparison | N
     """None where the test compared values that it had derived from the answers."""
     if not isinstance(error, Mismatch):
         return None
-    for frame, _ in traceback.walk_tb(error.__traceback__):
-        if frame.f_globals["__name__"].startswith("genai_compat.compare."):
-            given = frame.f_locals
-            if isinstance(given.get("output"), Output) and "reference" in given:
-                return _of_rows(error, given["reference"], given["output"], steps)
-            if frame.f_code.co_name in ("assert_equal", "assert_close"):
-                return _of_values(given["expected"], given["actual"], given.get("tolerance"), steps)
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    ours = (each for each in frames if each.f_globals["__name__"].startswith(compare.__name__))
+    # The outermost only. One that allows for drift, say, has a verdict that no script repeats.
+    frame = next(ours, None)
+    name, given = (frame.f_code.co_name, frame.f_locals) if frame else ("", {})
+    if name in ("assert_same_tokens", "assert_same_text", "assert_same_segments"):
+        return _of_rows(error, given["reference"], given["output"], steps)
+    if name in ("assert_equal", "assert_close"):
+        return _of_values(given["expected"], given["actual"], given.get("tolerance"), steps)
     return None
 
 

@@ -6,6 +6,7 @@ it hands it over, and writes it again without twins if its answers are not the t
 
 import subprocess
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from genai_compat.stages.workers import hf_text, optimum_export
@@ -35,7 +36,18 @@ def plain_export(
     return None
 
 
+def plain_export_by_id(
+    output: str, folder: str, repository: str, arguments: list[str], ignore_caps: bool
+) -> Any:
+    if ignore_caps:
+        return NotImplemented
+    Path(repository).parent.mkdir(exist_ok=True)
+    Path(repository).symlink_to(folder)
+    return plain_export(output, repository, arguments, "default", ignore_caps)
+
+
 TWINS: dict[Callable[..., object], Callable[..., object]] = {
     hf_text.generate: plain_generate,
     optimum_export.export: plain_export,
+    optimum_export.export_by_id: plain_export_by_id,
 }
