@@ -146,6 +146,9 @@ def test_a_result_of_check(repro, run_in_the_cell, tmp_path):
     (model,) = tmp_path.glob("repro-*/checkpoint")
     settings = '{"eos_token_id": 102, "no_repeat_ngram_size": 1}'
     (model / "generation_config.json").write_text(settings)
-    assert cli("check", model, CELL, "--", "-k", "no_repeat", cwd=tmp_path).returncode == 1
+    assert (
+        cli("check", model, CELL, "--", "tests/check/test_settings.py", cwd=tmp_path).returncode
+        == 1
+    )
     script = repro(None, typed="no_repeat_ngram_size")
     assert_shows_a_difference(run_in_the_cell(script))
