@@ -86,24 +86,30 @@ def _flat(piece: Piece) -> str:
     return piece if isinstance(piece, str) else "".join(map(_flat, piece))
 
 
-def _fill(pieces: list[Piece], lines: list[str], indent: str, may_break: bool) -> None:
-    for item in _items(pieces) if may_break else [pieces]:
-        text = _flat(item).rstrip()
-        fits_alone = len(indent + text) < WIDTH
-        if may_break and len(lines[-1] + text) >= WIDTH and lines[-1].strip():
+def _fill(
+    pieces: list[Piece], lines: list[str], indent: str, may_break: bool, closing: str = ""
+) -> None:
+    """Add the pieces to the lines. `closing` will follow the last of them."""
+    items = list(_items(pieces)) if may_break else [pieces]
+    for item in items:
+        after = closing if item is items[-1] else ""
+        text = _flat(item).rstrip() + after
+        fits_alone = len(indent + text) <= WIDTH
+        if may_break and len(lines[-1] + text) > WIDTH and lines[-1].strip():
             opening = re.split(r"[(\[{]", text)[0]
             if fits_alone or lines[-1].endswith(" ") or len(lines[-1] + opening) >= WIDTH:
                 lines.append(indent)
         for index, piece in enumerate(item):
-            rest = re.sub(r"(?<=[(\[{]).*", "", _flat(item[index + 1 :]).rstrip())
-            if len(lines[-1] + _flat(piece) + rest) <= WIDTH - may_break:
+            rest = re.sub(r"(?<=[(\[{]).*", "", _flat(item[index + 1 :]).rstrip() + after)
+            if len(lines[-1] + _flat(piece) + rest) <= WIDTH:
                 lines[-1] += _flat(piece)
             elif isinstance(piece, list):
                 lines[-1] += _flat(piece[0])
                 is_sole = len(list(_items(piece[1:-1]))) == 1 and lines[-1].strip() != piece[0]
                 inner = indent + _INDENT
                 is_nested = is_sole and isinstance(piece[-2], list)
-                _fill(piece[1:-1], lines, indent if is_nested else inner, not is_nested)
+                following = _flat(piece[-1]) + rest
+                _fill(piece[1:-1], lines, indent if is_nested else inner, not is_nested, following)
                 lines[-1] += _flat(piece[-1])
             else:
                 _add_long(piece, lines, indent, may_break)

@@ -74,9 +74,10 @@ def _scripts(failure: Failure, recording: Recording) -> Iterator["_Script"]:
     if not (failed or unmade):
         if not steps:
             raise NotPortable("The test failed before it called a library.")
-        script = _Script(failure, recording, twins=False)
-        script.write(steps)
-        yield script.printing()
+        for twins in (True, False):
+            script = _Script(failure, recording, twins=twins)
+            script.write(steps)
+            yield script.printing()
 
 
 class _Script:
@@ -146,7 +147,10 @@ class _Script:
             program.add("print(label, answer)", label=label, answer=answer)
         program.add("print(first, message)", first=_CANNOT_JUDGE, message=self._message()[0])
         program.add("sys.exit(status)", status=UNJUDGED)
-        self._status, self._words = UNJUDGED, [_CANNOT_JUDGE]
+        rows = (step.answer for step, _ in shown if not step.is_genai)
+        references = (row for each in rows if isinstance(each, list) for row in each)
+        texts = [repr(row["text"]) for row in references if isinstance(row, dict) and "text" in row]
+        self._status, self._words = UNJUDGED, [_CANNOT_JUDGE, *texts]
         return self
 
     def draft(self) -> Draft:

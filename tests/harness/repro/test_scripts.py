@@ -90,13 +90,13 @@ def test_derived_values_are_not_judged(scripts):
     def compare(reference, output):
         assert_equal(reference[0].tokens[::-1], output.rows[0].tokens[::-1], Fault.RUNTIME)
 
-    (draft,) = scripts(compare=compare)
-    assert draft.status == UNJUDGED
-    assert "The values differ at position 0" in draft.text[-200:]
+    found = scripts(compare=compare)
+    assert {draft.status for draft in found} == {UNJUDGED}
+    assert "The values differ at position 0" in found[0].text[-200:]
 
 
 def test_outputs_that_part_at_a_tie_are_not_judged(scripts):
-    assert [draft.status for draft in scripts(had_ties=True)] == [UNJUDGED]
+    assert {draft.status for draft in scripts(had_ties=True)} == {UNJUDGED}
 
 
 def test_another_runtime_gets_its_own_environment(scripts):
