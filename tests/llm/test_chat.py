@@ -35,7 +35,7 @@ def test_chat_history(llm):
 @pytest.mark.parametrize("backend", ATTENTION_BACKENDS, ids=str)
 def test_tools_and_their_results(llm, backend):
     def conversation(result):
-        turns = "Is it warm?", tool_call("weather", city="Köln"), tool_result("weather", result)
+        turns = "Is it warm?", tool_call("weather", city="Paris"), tool_result("weather", result)
         return ChatRequest(
             *turns, "Thanks.", system="Be brief.", tools=[WEATHER], max_new_tokens=10
         )

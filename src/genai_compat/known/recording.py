@@ -33,7 +33,8 @@ def rewritten(
     for result in sorted(results, key=lambda result: result.started):
         excuses, run = Excuses(applicable(issues, installation_of(result))), run_name(result)
         records = [as_observed(record) for record in result.tests]
-        given |= {(run, test): None for test in _gone(by_test, result, excuses)}
+        # Another result of the same run may hold the test that this one lacks.
+        given = {(run, test): None for test in _gone(by_test, result, excuses)} | given
         given |= {(run, r.id): _given(r, excuses, run) for r in records if _is_conclusive(r)}
     for run, test in given:
         for each in by_test.get(test, ()):

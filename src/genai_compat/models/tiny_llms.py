@@ -14,7 +14,8 @@ _VOCABULARY = Vocabulary(PAD, START, END)
 _CHAT_TEMPLATE = (
     "{% if tools %}{{ tools | tojson }}\n{% endif %}"
     "{% for message in messages %}"
-    "{{ '<|im_start|>' + message['role'] + '\n' + (message['content'] or '') }}"
+    "{{ '<|im_start|>' + message['role'] + '\n' }}"
+    "{% if message['content'] %}{{ message['content'] }}{% endif %}"
     "{% if message['tool_calls'] %}{{ message['tool_calls'][0]['function'] | tojson }}{% endif %}"
     "{{ '<|im_end|>\n' }}"
     "{% endfor %}"

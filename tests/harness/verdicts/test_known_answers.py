@@ -169,3 +169,13 @@ def test_recording_names_a_test_that_still_fails(tmp_path):
     saved(tmp_path / "results", result("5.1.0", record()))
     done = cli("record-answers", "--from=results", "--known-issues=mine.toml", cwd=tmp_path)
     assert (done.returncode, "is still `fixed`" in done.stderr) == (1, True)
+
+
+def test_two_partial_results_of_one_run_keep_each_others_answers():
+    issues = [issue(), issue("new", exporter=["transformers>=5.6"])]
+    old = recorded(result("5.6.0", wrong(output="old")), issues=issues[1:])
+    parts = [
+        result("5.5.0", test, selection=Selection(filters=(test.id,)))
+        for test in (wrong(), record("beams"))
+    ]
+    assert outputs(recorded(*parts, old=old, issues=issues))[ANSWER.output] == ["5.5.0"]
