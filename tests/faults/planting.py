@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from catalogue import FAULTS
+from every_fault import FAULTS
 
 from genai_compat.paths import cache_folder
 from genai_compat.pipelines import folders

@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from catalogue import FAULTS
+from every_fault import FAULTS
 
 from genai_compat.results import storage
 from genai_compat.results.format import Outcome

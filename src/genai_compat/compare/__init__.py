@@ -1,5 +1,6 @@
 """Setting GenAI's output against a reference. A comparison needs only stored data."""
 
+from genai_compat.compare.cases import assert_same_answers
 from genai_compat.compare.evidence import note
 from genai_compat.compare.text import assert_same_text
 from genai_compat.compare.timestamps import assert_same_segments
@@ -10,6 +11,7 @@ __all__ = [
     "assert_close",
     "assert_differs",
     "assert_equal",
+    "assert_same_answers",
     "assert_same_segments",
     "assert_same_text",
     "assert_same_tokens",

@@ -39,13 +39,17 @@ class Unresolvable(CouldNotTest):
     """The requirements contradict each other, or ask for something that is not published."""
 
 
+def uv_variables() -> dict[str, str]:
+    """Where uv and the user's package index are."""
+    index = default_index()
+    return {"UV": find_uv_bin()} | ({"UV_DEFAULT_INDEX": index} if index else {})
+
+
 def uv(*arguments: str | Path, scratch: Path, failure: str) -> str:
     """Returns uv's output. An error's text is `failure`, then uv's reason."""
     variables = {
         name: value for name, value in isolated_variables().items() if name not in _DROPPED
-    }
-    if index := default_index():
-        variables["UV_DEFAULT_INDEX"] = index
+    } | uv_variables()
     if arguments[:2] == ("pip", "compile"):
         # One lock serves every build of torch.
         variables.pop(TORCH_BACKEND, None)

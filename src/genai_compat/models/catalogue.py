@@ -39,6 +39,9 @@ _HUB_TYPES = {
     "cross-encoder/ms-marco-MiniLM-L6-v2": "bert",
     "google-t5/t5-small": "t5",
     "google-bert/bert-base-uncased": "bert",
+    "google-bert/bert-base-multilingual-cased": "bert",
+    "FacebookAI/roberta-base": "roberta",
+    "FacebookAI/xlm-roberta-base": "xlm-roberta",
 }
 
 

@@ -59,3 +59,13 @@ WORDPIECE = _pinned(
     (*_TOKENIZER, "vocab.txt"),
 )
 TOKENIZERS = (BYTE_LEVEL_BPE, SENTENCEPIECE, WORDPIECE)
+
+_MORE_TOKENIZERS = {
+    "roberta": "FacebookAI/roberta-base@e2da8e2f811d1448a5b465c236feacd80ffbac7b",
+    "xlm-roberta": "FacebookAI/xlm-roberta-base@e73636d4f797dec63c3081bb6ed5c7b0bb3f2089",
+    "mbert": "google-bert/bert-base-multilingual-cased@3f076fdb1ab68d5b2880cb87a0886f315b8146f8",
+}
+MORE_TOKENIZERS = tuple(
+    _pinned(f"{name}-tokenizer", "tokenizer", address, _TOKENIZER)
+    for name, address in _MORE_TOKENIZERS.items()
+)

@@ -6,7 +6,7 @@ from genai_compat.models.recipe import Adapted, Hub, Local, Recipe, Tiny
 from genai_compat.pipelines import pipeline_named
 from genai_compat.stages.artifacts import OUTPUT, Artifacts, local_folder
 from genai_compat.stages.calls import Folder, call
-from genai_compat.stages.workers import hf_checkpoint, optimum_export
+from genai_compat.stages.workers import hf_checkpoint, optimum_export, tokenizer_files
 
 
 @cache
@@ -16,6 +16,8 @@ def checkpoint_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
             return local_folder(folder)
         case Hub() as pinned:
             return artifacts.download(pinned)
+        case Tiny(files=files) if recipe.pipeline == "tokenizer":
+            return artifacts.checkpoint(call(tokenizer_files.write, OUTPUT, files))
         case Tiny(files=files, token_scales=scales):
             classes = list(pipeline_named(recipe.pipeline).transformers_classes)
             return artifacts.checkpoint(
@@ -31,7 +33,9 @@ def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
     if recipe.exported:
         return local_folder(recipe.exported)
     source = checkpoint_of(recipe, artifacts).argument
-    if pipeline_named(recipe.pipeline).export_task is None:
+    if recipe.is_tiny and recipe.pipeline == "tokenizer":
+        work = call(tokenizer_files.convert, OUTPUT, source)
+    elif pipeline_named(recipe.pipeline).export_task is None:
         work = call(optimum_export.export_tokenizer_only, OUTPUT, source, recipe.trust_remote_code)
     elif recipe.is_exported_by_id and isinstance(recipe.checkpoint, Hub):
         arguments, lifted = export_arguments(recipe), artifacts.ignore_caps

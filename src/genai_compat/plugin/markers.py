@@ -20,6 +20,7 @@ _MARKERS = {
     **{f"{name}(reason=...)": f"runs only with {needs}" for name, needs in _SHORTHANDS.items()},
     "transformers_dependent": "behaviour varies with transformers; selects, and never skips",
     "requires(*requirements, reason)": "runs only where every requirement is met",
+    "downloads": "needs the network though its model is tiny, so --quick leaves it out",
     "models(*recipes)": "runs once for each recipe",
     **{suite: f"belongs to the {suite} suite" for suite in SUITES},
 }
@@ -60,7 +61,7 @@ def unsupported_reason(item: pytest.Item) -> str | None:
         if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):
             return f"needs {limit.needs}: {limit.reason}"
     is_coarse = margin_for(context.stages.runtime.properties(DEFAULT)) == REDUCED_PRECISION
-    if recipe and recipe.is_tiny and is_coarse:
+    if recipe and recipe.is_tiny and is_coarse and recipe.pipeline != "tokenizer":
         return "below f32 the rounding error of a tiny model exceeds the gaps between its tokens"
     return None
 

@@ -53,7 +53,7 @@ def is_selected(item: pytest.Item) -> bool:
     excuses = item.config.stash[CONTEXT].excuses
     if option.only_exact_issues and not excuses.may_need_answer(item.nodeid, recipe_traits(recipe)):
         return False
-    downloads = recipe and not recipe.is_tiny
+    downloads = (recipe and not recipe.is_tiny) or item.get_closest_marker("downloads")
     in_suite = not option.suite or suite_of(item) in option.suite
     return in_suite and not (option.quick and downloads)
 

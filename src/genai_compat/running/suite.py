@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from genai_compat.environments import processes
 from genai_compat.environments.building import Environment, build
 from genai_compat.environments.leases import lease
-from genai_compat.environments.uv import Unresolvable
+from genai_compat.environments.uv import Unresolvable, uv_variables
 from genai_compat.errors import CouldNotTest, ExitStatus
 from genai_compat.files import read_text, write_atomically
 from genai_compat.matrix.cells import Cell, Runtime
@@ -101,7 +101,7 @@ def run_suite(
         pytest = invocation(options, settings.pytest_arguments, cell.tests)
         status = processes.run(
             [inside.python, *pytest.arguments],
-            inside.variables() | {"PYTHONPATH": str(write_shim(scratch))},
+            inside.variables() | uv_variables() | {"PYTHONPATH": str(write_shim(scratch))},
             cwd=pytest.folder,
             stdout=output,
             stderr=output,

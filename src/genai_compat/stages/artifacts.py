@@ -5,12 +5,14 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import astuple
+from functools import partial
 from pathlib import Path
 from typing import TypeVar, cast
 
 from genai_compat.models.recipe import Hub, Local
 from genai_compat.results.format import Stage
-from genai_compat.stages import fingerprints, hub, serve
+from genai_compat.stages import fingerprints, hub, serve, wheels
 from genai_compat.stages.calls import Call, Folder
 from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure
@@ -43,6 +45,11 @@ class Artifacts:
         return Folder(
             pinned, identity, lambda: self._once(repr(pinned), lambda: hub.download(pinned))
         )
+
+    def unpacked(self, wheel: wheels.Wheel) -> Path:
+        """The folder of the wheel's data files, which all cells share."""
+        key, make = fingerprints.digest(astuple(wheel)), partial(wheels.unpack, wheel)
+        return self._once(key, lambda: self._obtain(Stage.DOWNLOAD, "checkpoints", key, make))
 
     def checkpoint(self, call: Call[None]) -> Folder:
         """The folder that the call fills, in the reference's process."""
