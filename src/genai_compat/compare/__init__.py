@@ -2,6 +2,7 @@
 
 from genai_compat.compare.cases import assert_same_answers
 from genai_compat.compare.evidence import note
+from genai_compat.compare.labelled import assert_same_cases
 from genai_compat.compare.text import assert_same_text
 from genai_compat.compare.timestamps import assert_same_segments
 from genai_compat.compare.tokens import assert_same_tokens
@@ -12,6 +13,7 @@ __all__ = [
     "assert_differs",
     "assert_equal",
     "assert_same_answers",
+    "assert_same_cases",
     "assert_same_segments",
     "assert_same_text",
     "assert_same_tokens",

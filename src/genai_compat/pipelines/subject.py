@@ -77,6 +77,17 @@ class Subject:
             adapter=local_folder(recipe.adapter).argument if recipe.adapter else None,
         )
 
+    def on_shared_pipeline(
+        self,
+        function: Callable[..., T],
+        /,
+        *arguments: object,
+        backend: Backend = DEFAULT,
+        **named: object,
+    ) -> T:
+        """`in_runtime` for a function that leaves the pipeline as it found it. It saves a load."""
+        return self._run(backend, function, *arguments, **named)
+
     def _ask(self, question: Question[T], *, optimum: bool = False) -> T:
         """PyTorch's answer, or optimum's on the export. Both are stored."""
         # By its files, since an export that was made again may differ.

@@ -74,6 +74,12 @@ def load(folder: str, device: str, properties: Options) -> Any:
     )
 
 
+def load_batcher(folder: str, device: str, properties: Options) -> Any:
+    properties = native_properties(properties, device, is_vision=True)
+    scheduler = properties.pop("scheduler_config")
+    return genai.ContinuousBatchingPipeline(folder, scheduler, device, properties, {}, properties)
+
+
 def chat(pipe: Any, turns: list[TurnData], options: Options) -> list[RowData]:
     options = {"apply_chat_template": templates_a_lone_turn()} | options
     config = text_config(pipe.get_generation_config(), options)

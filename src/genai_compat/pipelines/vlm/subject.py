@@ -14,6 +14,7 @@ from genai_compat.pipelines.witness import Witness
 from genai_compat.stages.backends import DEFAULT, Backend
 from genai_compat.stages.calls import Call, call
 from genai_compat.stages.rows import RowData
+from genai_compat.stages.runtime import Loader
 from genai_compat.stages.workers.hf_text import translated
 
 
@@ -55,6 +56,9 @@ class VLM(TextGenerator):
         options = self._options(with_scores(request.options), backend)
         rows = self._run(backend, calls.chat, _plain(request.turns), options)
         return self._scored_output(request, backend, rows, options, is_conversation=True)
+
+    def _loader(self, backend: Backend) -> Loader:
+        return calls.load_batcher if "batching" in backend.traits else calls.load
 
 
 def _plain(turns: Sequence[Turn]) -> list[calls.TurnData]:

@@ -69,13 +69,34 @@ def native_properties(properties: Options, device: str, *, is_vision: bool = Fal
             properties["draft_model"], device, **precision
         )
     if "scheduler_config" in properties:
-        properties["scheduler_config"] = configured(
-            genai.SchedulerConfig(), properties["scheduler_config"]
-        )
+        properties["scheduler_config"] = _scheduler_config(properties["scheduler_config"])
     if "adapter" in properties:
         adapter = genai.Adapter(properties.pop("adapter"))
         properties["adapters"] = genai.AdapterConfig(adapter, properties.pop("adapter_scale", 1.0))
     return properties
+
+
+def _scheduler_config(fields: Options) -> Any:
+    """A nested config is a dictionary of its constructor's arguments, with enums by name."""
+    fields = dict(fields)
+    if eviction := fields.get("cache_eviction_config"):
+        fields["cache_eviction_config"] = _eviction_config(dict(eviction))
+    if sparse := fields.get("sparse_attention_config"):
+        mode = getattr(genai.SparseAttentionMode, sparse["mode"])
+        fields["sparse_attention_config"] = genai.SparseAttentionConfig(**sparse | {"mode": mode})
+    return configured(genai.SchedulerConfig(), fields)
+
+
+def _eviction_config(fields: Options) -> Any:
+    fields["aggregation_mode"] = getattr(genai.AggregationMode, fields["aggregation_mode"])
+    if crush := fields.get("kvcrush_config"):
+        anchor = getattr(genai.KVCrushAnchorPointMode, crush["anchor_point_mode"])
+        fields["kvcrush_config"] = genai.KVCrushConfig(**crush | {"anchor_point_mode": anchor})
+    adaptive = fields.pop("adaptive_rkv_config", None)
+    config = genai.CacheEvictionConfig(**fields)
+    if adaptive:
+        configured(config.adaptive_rkv_config, adaptive)
+    return config
 
 
 def text_config(config: Any, options: Options) -> Any:
