@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import asdict, replace
+from itertools import product
 
 import msgspec
 import pytest
@@ -119,6 +120,23 @@ def test_twins(llm, scheduler, joins):
     prompt = digits(str(joins), BLOCK + 8)
     jobs = [Job(f"twin {index}", prompt, GREEDY, joins=step) for index, step in enumerate(joins)]
     backend = batcher("prefixes", enable_prefix_caching=True, **scheduler)
+    assert_each_job_is_right(jobs, run_jobs(llm, backend, jobs), alone(llm))
+
+
+def test_cached_blocks_are_overwritten(llm):
+    """Twins leave equal blocks behind, a long prompt takes some of the cache, and they return.
+
+    All of them fit, so no request waits or is preempted.
+    """
+    jobs = []
+    for seed, (lengths, blocks) in enumerate(product([(6, 2), (2, 6)], range(3, 8)), 10):
+        twins = [(digits(seed, BLOCK + 8), length) for length in lengths]
+        for wave in (twins, [(digits(-seed - 20, blocks * BLOCK - 4), 2)], twins):
+            joins = 8 * len(jobs)
+            for prompt, length in wave:
+                options = GREEDY | {"max_new_tokens": length}
+                jobs.append(Job(f"request {len(jobs)}", prompt, options, joins=joins))
+    backend = batcher("small", num_kv_blocks=8, **SCHEDULERS["prefix-caching"])
     assert_each_job_is_right(jobs, run_jobs(llm, backend, jobs), alone(llm))
 
 

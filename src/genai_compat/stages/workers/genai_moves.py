@@ -1,5 +1,6 @@
 """Makes a list of calls on one GenAI pipeline. `pipelines.sequences.Move` describes each."""
 
+import time
 from typing import TYPE_CHECKING, Any
 
 from genai_compat.stages.rows import RowData
@@ -85,6 +86,8 @@ def _streamer(reply: str) -> Any:
     # GenAI only logs what a plain function raises, and goes on.
     class Failing(genai.StreamerBase):  # type: ignore[misc]  # GenAI is untyped outside a cell.
         def write(self, _token: object) -> None:
+            # GenAI does not wait for the inference that it has begun, so the next call would race.
+            time.sleep(0.05)
             raise RuntimeError("the streamer failed")
 
         def end(self) -> None:
