@@ -110,14 +110,15 @@ def test_full_cache(llm, scheduler, options):
     assert max(batch.cache_usage) == 100, "the cache was never full"
 
 
+@pytest.mark.parametrize("length", [BLOCK, BLOCK + 8], ids=["one-block", "longer"])
 @pytest.mark.parametrize(
     ("scheduler", "joins"),
     [({}, [0, 1]), ({}, [0, 12, 12]), (UNSPLIT, [0, 12, 12])],
     ids=["within-a-split-prompt", "after-a-split-prompt", "after-an-unsplit-prompt"],
 )
-def test_twins(llm, scheduler, joins):
+def test_twins(llm, scheduler, joins, length):
     """Requests with one prompt find its blocks in the prefix cache, and may share them."""
-    prompt = digits(str(joins), BLOCK + 8)
+    prompt = digits(f"{joins} {length}", length)
     jobs = [Job(f"twin {index}", prompt, GREEDY, joins=step) for index, step in enumerate(joins)]
     backend = batcher("prefixes", enable_prefix_caching=True, **scheduler)
     assert_each_job_is_right(jobs, run_jobs(llm, backend, jobs), alone(llm))
