@@ -255,6 +255,7 @@ def through_each_entry(pipe, prompts, has_histories):
         ),
     ],
 )
+@pytest.mark.requires("openvino-genai>=2025.3", reason="the batcher chats from 2025.3")
 def test_generate_with_a_config_for_each_prompt(llm, has_histories):
     prompts = ["Hi", LONG, "Why?"]
 

@@ -39,7 +39,8 @@ def generate_together(pipe, texts, pictures, entry):
     videos = [[[] for _ in texts]] if entry == "empty-videos" else []
     configs = [genai.GenerationConfig(**OPTIONS) for _ in texts]
     results = pipe.generate(texts, images, *videos, configs)
-    pipe.finish_chat()
+    if entry == "histories":
+        pipe.finish_chat()
     return [result.texts[0] for result in results]
 
 
