@@ -89,6 +89,26 @@ jobs:
           UV_TORCH_BACKEND: cpu
         run: uvx --python 3.11 nox -s faults field commands
 
+  explore:
+    name: explore
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/install
+      - name: Search for an hour, with a new seed
+        env:
+          UV_TORCH_BACKEND: cpu
+        run: genai-compat explore --seconds 3600 --seed "$GITHUB_RUN_ID" --out findings
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
+        with:
+          name: findings
+          path: findings
+          retention-days: 30
+
   canary:
     name: canary
     continue-on-error: true

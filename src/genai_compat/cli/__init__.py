@@ -13,6 +13,7 @@ COMMANDS = {
     "record-answers": Command(
         "record_answers", "Record the wrong answers of known issues.", Pruning.OLDER
     ),
+    "explore": Command("explore", "Search generated requests for faults that no test names."),
     "latency": Command("latency", "Time each token across backends and versions."),
     "list": Command("list_cells", "Show the declared cells.", Pruning.NOTHING),
     "lock": Command("lock", "Write or check the locks of the matrix.", Pruning.NOTHING),

@@ -16,6 +16,8 @@ from genai_compat.results.verdict import could_not_test
 
 NOTE = "\n  known:     "
 """What sets a remark on known issues apart from the failure's own message."""
+SHOWN_TO_BE = "shown_to_be"
+"""The detail in which a generated case names the known issue that it was shown to have."""
 
 
 class Excuses:
@@ -55,6 +57,8 @@ class Excuses:
             return _fixed(record, covering[0])
         if record.outcome not in BROKEN or could_not_test(record):
             return record
+        if shown := [each for each in self.issues if each.name == record.details.get(SHOWN_TO_BE)]:
+            return _known(record, shown)
         alike = [issue for issue in covering if fails_alike(issue, record)]
         excusing, notes = [], []
         for issue in alike:

@@ -9,7 +9,7 @@ from typing import Any
 from genai_compat.errors import BadInput, suggestion
 from genai_compat.models import real, tiny_llms, tiny_vlms, tiny_whisper
 from genai_compat.models.described import read_config
-from genai_compat.models.recipe import Adapted, Hub, Recipe, Tiny
+from genai_compat.models.recipe import Adapted, Edited, Hub, Recipe, Tiny
 from genai_compat.models.traits import model_traits
 
 Config = Mapping[str, Any]
@@ -48,7 +48,7 @@ _HUB_TYPES = {
 def recipe_config(recipe: Recipe) -> Config:
     """As much of the model's config.json as is known with no download. It may be nothing."""
     checkpoint = recipe.checkpoint
-    if isinstance(checkpoint, Adapted):
+    if isinstance(checkpoint, Adapted | Edited):
         return recipe_config(checkpoint.base)
     if isinstance(checkpoint, Tiny):
         return dict(checkpoint.files.get("config.json", {}))

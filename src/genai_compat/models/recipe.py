@@ -1,6 +1,6 @@
 """A recipe says where a checkpoint comes from, how to export it, and which cells support it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -41,6 +41,14 @@ class Adapted:
 
 
 @dataclass(frozen=True)
+class Edited:
+    """A tiny checkpoint that `edit(output, base_folder)` makes from another."""
+
+    base: "Recipe"
+    edit: Callable[[str, str], None]
+
+
+@dataclass(frozen=True)
 class Limit:
     """Where all of `when` hold, a recipe is supported only if `needs` holds too."""
 
@@ -62,7 +70,7 @@ class Recipe:
     name: str
     pipeline: str
     """The name of one of `pipelines.PIPELINES`, such as "llm"."""
-    checkpoint: Hub | Local | Tiny | Adapted
+    checkpoint: Hub | Local | Tiny | Adapted | Edited
     limits: tuple[Limit, ...] = ()
     weight_format: str = "fp32"
     export_flags: tuple[str, ...] = ()
@@ -80,7 +88,7 @@ class Recipe:
 
     @property
     def is_tiny(self) -> bool:
-        return isinstance(self.checkpoint, Tiny | Adapted)
+        return isinstance(self.checkpoint, Tiny | Adapted | Edited)
 
     def variant(self, suffix: str, **changes: Any) -> "Recipe":
         """This recipe under a longer name, with some fields changed."""

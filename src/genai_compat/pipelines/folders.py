@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from genai_compat.models.recipe import Adapted, Hub, Local, Recipe, Tiny
+from genai_compat.models.recipe import Adapted, Edited, Hub, Local, Recipe, Tiny
 from genai_compat.pipelines import pipeline_named
 from genai_compat.stages.artifacts import OUTPUT, Artifacts, local_folder
 from genai_compat.stages.calls import Folder, call
@@ -26,6 +26,8 @@ def checkpoint_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
         case Adapted(base=base, rank=rank):
             plain = checkpoint_of(base, artifacts).argument
             return artifacts.checkpoint(call(hf_checkpoint.merge_adapter, OUTPUT, plain, rank))
+        case Edited(base=base, edit=edit):
+            return artifacts.checkpoint(call(edit, OUTPUT, checkpoint_of(base, artifacts).argument))
 
 
 @cache

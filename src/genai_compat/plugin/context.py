@@ -73,9 +73,7 @@ def _stages(config: pytest.Config) -> Stages:
 
 def _context(config: pytest.Config, stages: Stages) -> RunContext:
     option = config.option
-    installation = Installation(
-        installed.versions(), stages.runtime.packages, _host(), option.device
-    )
+    installation = installation_of(stages)
     order = None
     if option.run_order:
         order = msgspec.json.decode(option.run_order.read_bytes(), type=RunOrder)
@@ -85,6 +83,11 @@ def _context(config: pytest.Config, stages: Stages) -> RunContext:
         Excuses() if option.no_known_issues else Excuses.read(option.known_issues, installation)
     )
     return RunContext(stages, order, installation, excuses)
+
+
+def installation_of(stages: Stages) -> Installation:
+    runtime = stages.runtime
+    return Installation(installed.versions(), runtime.packages, _host(), runtime.device)
 
 
 def _verify(what: str, expected: Mapping[str, str], found: Mapping[str, str]) -> None:

@@ -1,7 +1,8 @@
 """The runtime stage: GenAI in a child process. Nothing that it returns is ever stored."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -33,6 +34,7 @@ class RuntimeStage:
     ) -> None:
         self.device, self._inherited = device, inherited
         self._python, self._ov_config, self._timeout = python, ov_config, timeout
+        self._patience = timeout
         self._children: dict[str, Child] = {}
         self._unloadable: dict[str, StageFailure] = {}
         self._edition, self._is_changed = 0, False
@@ -81,7 +83,16 @@ class RuntimeStage:
         if key in self._unloadable:
             raise self._unloadable[key].with_traceback(None)
         request = call(function, pipeline, *positional, **named)
-        return child.make(request, Stage.GENERATE, self._timeout)
+        return child.make(request, Stage.GENERATE, self._patience)
+
+    @contextmanager
+    def waiting_at_most(self, seconds: float) -> Iterator[None]:
+        """For requests that are known to be quick, so that a hang costs little."""
+        self._patience = min(seconds, self._timeout)
+        try:
+            yield
+        finally:
+            self._patience = self._timeout
 
     def inspect(self, request: Call[T]) -> T:
         """Make a call that needs no pipeline."""

@@ -1,0 +1,1 @@
+"""`genai-compat explore`: an open-ended search of the input space."""

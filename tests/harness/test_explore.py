@@ -1,0 +1,108 @@
+"""The search of `explore`, on verdicts that a rule gives. tests/harness/field has the real ones."""
+
+import pytest
+from command_line import cli
+
+from genai_compat.explore.search import Search
+from genai_compat.explore.strategies import draw_cases
+from genai_compat.explore.verdict import Verdict
+from genai_compat.results.format import Outcome, Stage
+from genai_compat.space.choices import Setup, case_of
+
+PAGED = Setup("llama", "paged")
+ROUNDS = [draw_cases(PAGED, 40, number) for number in range(8)]
+
+
+def searched(rule, rounds=ROUNDS):
+    """`rule` gives the fields of a failure's verdict, or nothing for a pass."""
+
+    def examine(case, is_new):
+        return Verdict(case=case, **rule(case, is_new) or {"outcome": Outcome.PASS})
+
+    search = Search(examine)
+    search.run(rounds, seconds=600)
+    search.shrink_known()
+    return search
+
+
+def wrong(condition, **more):
+    return {"outcome": Outcome.MISMATCH, "differs": "tokens", **more} if condition else None
+
+
+def options(finding):
+    return set(finding.case.options) - {"max_new_tokens"}
+
+
+def has_all(case, *names):
+    return all(map(case.has, names))
+
+
+def test_a_number_gives_the_same_cases_again_and_they_vary():
+    assert draw_cases(PAGED, 40, 3) == ROUNDS[3] != ROUNDS[5]
+    assert len(set(map(repr, ROUNDS[3]))) > 35
+
+
+def test_a_fault_of_three_options_is_one_finding_with_those_three():
+    names = {"echo", "logprobs", "min_new_tokens"}
+    (finding,) = searched(lambda case, _: wrong(has_all(case, *names))).new
+    assert options(finding) == names
+    assert finding.count > 1
+    assert not finding.case.scheduler
+
+
+def test_the_search_goes_on_past_a_known_and_a_new_fault():
+    def rule(case, _):
+        return (
+            wrong(case.has("ignore_eos"), known_issues=("old",))
+            or wrong(case.has("echo"))
+            or ({"outcome": Outcome.CRASH} if has_all(case, "top_p", "logprobs") else None)
+            or wrong(case.has("frequency_penalty"))
+        )
+
+    search = searched(rule)
+    assert sorted(map(sorted, map(options, search.new))) == [
+        ["echo"],
+        ["frequency_penalty"],
+        ["logprobs", "top_p"],
+    ]
+    assert options(search.known["old"]) == {"ignore_eos"}
+    assert search.outcomes.total() == 320
+
+
+def test_a_failure_that_needs_an_earlier_request_is_found_with_it():
+    first, second = case_of(PAGED, {"num_beams": 2}), case_of(PAGED, {"echo": True})
+
+    def rule(case, is_new):
+        is_spoilt = first in case.before if is_new else True
+        return wrong(case.has("echo") and is_spoilt)
+
+    (finding,) = searched(rule, [[first, case_of(PAGED, {}), second]]).new
+    assert finding.case.before == (first,)
+
+
+def test_a_failure_that_no_new_pipeline_repeats_is_no_finding():
+    search = searched(lambda case, is_new: wrong(case.has("echo") and not is_new), ROUNDS[:1])
+    assert search.unconfirmed
+    assert not search.new
+
+
+def test_a_pipeline_that_does_not_load_ends_its_round_and_agrees_with_nothing():
+    failure = {"outcome": Outcome.CRASH, "stage": Stage.LOAD, "known_issues": ("old",)}
+    search = searched(lambda *_: failure)
+    assert search.outcomes == {Outcome.KNOWN: len(ROUNDS)}
+    assert not search.agreeing_suites
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("--suite=wisper", "Did you mean 'whisper'?"),
+        ("--seconds=0", "not a number above zero"),
+        ("--seconds=nan", "not a number above zero"),
+        ("--seed=-1", "--seed"),
+    ],
+)
+def test_bad_usage(tmp_path, option, words):
+    done = cli("explore", option, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert words in done.stderr
