@@ -30,7 +30,9 @@ from genai_compat.versions import satisfied
 _DRAWS, _SEEDS = 200, 5
 # A right sampler strays further once in a hundred million tokens.
 _DEVIATIONS = 6
-_CHECKS_UP_FRONT = re.compile(r"generation_config\.cpp|^(Type|Attribute)Error|lang_to_id")
+_CHECKS_UP_FRONT = re.compile(
+    r"generation_config\.cpp|^(Type|Attribute)Error|lang_to_id|Echo is not"
+)
 _CHANGE_SCORES = (*PENALTIES, "do_sample", "min_new_tokens", "structured_output_config")
 
 
@@ -64,8 +66,8 @@ def ask_genai(subject: CaseSubject, case: Case, *, catches: bool) -> Answer:
         answer = Answer([], str(failure))
     if not answer.refusal:
         return answer
-    if case.backend != "stateful" and not _CHECKS_UP_FRONT.search(answer.refusal):
-        # The request may be left in the pipeline's queue.
+    if not _CHECKS_UP_FRONT.search(answer.refusal):
+        # The request may have left its state in the pipeline.
         subject.stages.runtime.mark_changed()
         subject.stages.runtime.retire_changed()
     if not may_refuse:

@@ -50,6 +50,10 @@ def _unscheduled(case: Case) -> list[Case]:
     return [replace(case, scheduler={})]
 
 
+def _unevicted(case: Case) -> list[Case]:
+    return [replace(case, scheduler=case.scheduler | {"use_cache_eviction": False})]
+
+
 def _prompt_forgotten(case: Case) -> list[Case]:
     if case.has_beams:
         return [case.without("no_repeat_ngram_size")] * case.has("no_repeat_ngram_size")
@@ -256,11 +260,47 @@ KNOWN_FAULTS = (
         _on("stateful", echo=True),
     ),
     KnownFault(
-        "draft-pipeline-forgets-the-end-token",
-        lambda case: case.has_draft and "eos_token_id" in case.options,
+        "fast-paths-forget-the-end-token",
+        lambda case: case.is_fast and "eos_token_id" in case.options,
         _ANSWER,
         _removed("eos_token_id"),
         _on("good-draft", "llama-terse", prompts=("1, 2,",), eos_token_id=0),
+    ),
+    KnownFault(
+        "stateful-batch-penalises-its-padding",
+        lambda case: case.backend == "stateful" and case.prompts[1:] and case.has(PENALTIES[0]),
+        _ANSWER,
+        _removed("repetition_penalty"),
+        _on("stateful", "phi-negative", prompts=("Hi", "1, 2,"), repetition_penalty=0.6, min_p=0.3),
+    ),
+    KnownFault(
+        "beam-heuristic-is-a-step-behind",
+        lambda case: (
+            case.has_beams and case.options.get("stop_criteria", "HEURISTIC") == "HEURISTIC"
+        ),
+        _ANSWER,
+        lambda case: [case.but(stop_criteria="NEVER")],
+        _on("paged", "phi-negative", prompts=(ALPHABET,), length_penalty=2.0, eos_token_id=36),
+    ),
+    KnownFault(
+        "snapkv-window-reaches-the-kept-start",
+        lambda case: case.scheduler.get("use_cache_eviction"),
+        "^error at generate(?s:.*)new_scores_size >= num_snapkv_scores",
+        _unevicted,
+        _on("paged", prompts=(ALPHABET[:33],), use_cache_eviction=True),
+    ),
+    KnownFault(
+        "snapkv-counts-proposed-tokens",
+        lambda case: case.scheduler.get("use_cache_eviction") and case.is_fast,
+        "^error at generate(?s:.*)may not be larger than the configured SnapKV window",
+        _unevicted,
+        _on("good-draft", use_cache_eviction=True),
+    ),
+    KnownFault(
+        "preempted-beams-crash",
+        lambda case: case.has_beams and case.scheduler.get("dynamic_split_fuse") is False,
+        "^crash at generate.*SIGSEGV",
+        lambda case: [replace(case, scheduler=case.scheduler | {"num_kv_blocks": 64})],
     ),
     # Faults of earlier releases.
     KnownFault(

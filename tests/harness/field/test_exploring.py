@@ -33,14 +33,15 @@ def explore(folder, *options):
 def test_faults_that_need_three_options_are_found_in_three_minutes(tmp_path):
     wheel = repacked(tmp_path, PLANTED)
     status, found = explore(tmp_path, f"--runtime={wheel}", "--seconds=180")
-    new = {each["outcome"]: each for each in found["findings"] if not each["known_issue"]}
-    needs = {name: set(each["case"]["options"]) - {"max_new_tokens"} for name, each in new.items()}
-    assert status == 1
-    assert needs == {
-        "mismatch": {"stop_strings", "no_repeat_ngram_size", "repetition_penalty"},
-        "crash": {"do_sample", "min_new_tokens", "logprobs"},
+    new = {
+        (each["outcome"], *sorted(each["case"]["options"].keys() - {"max_new_tokens"})): each
+        for each in found["findings"]
+        if not each["known_issue"]
     }
-    assert cli(*shlex.split(new["mismatch"]["rerun"])[1:], cwd=tmp_path).returncode == 1
+    assert status == 1
+    assert ("crash", "do_sample", "logprobs", "min_new_tokens") in new
+    wrong = new["mismatch", "no_repeat_ngram_size", "repetition_penalty", "stop_strings"]
+    assert cli(*shlex.split(wrong["rerun"])[1:], cwd=tmp_path).returncode == 1
 
 
 @pytest.mark.slow
