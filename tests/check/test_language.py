@@ -4,7 +4,6 @@ import pytest
 
 from genai_compat.check.inputs import Conversation
 from genai_compat.compare import note
-from genai_compat.errors import ExitStatus
 from genai_compat.models.lengths import ANSWER_TOKENS, context_length
 from genai_compat.models.settings import BEAMS, SAMPLING
 from genai_compat.samples.questions import QUESTIONS
@@ -35,7 +34,9 @@ def encode(llm, question, render):
         alone = isinstance(prompt, str)
         text = render(Conversation([{"role": "user", "content": prompt}]) if alone else prompt)
         if text is None:
-            pytest.exit(f"The model's chat template refuses {prompt!r:.200}.", ExitStatus.BAD_USAGE)
+            pytest.exit(
+                f"The model's chat template refuses {prompt!r:.200}.", pytest.ExitCode.USAGE_ERROR
+            )
         return llm.tokenizer.faithful_tokens(text, add_special_tokens=False)
 
     return encode
@@ -53,7 +54,7 @@ def plain(question, settings):
         room = context - len(prompt) if context else most
         if room < 1:
             words = f"A prompt has {len(prompt):,} tokens, and the model takes {context:,}."
-            pytest.exit(words, ExitStatus.BAD_USAGE)
+            pytest.exit(words, pytest.ExitCode.USAGE_ERROR)
         return TokenRequest(prompt, min(most, room), dropped, has_score=True)
 
     return plain

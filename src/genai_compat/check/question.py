@@ -4,7 +4,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from genai_compat.check.inputs import Inputs
+from genai_compat.errors import BadInput
 from genai_compat.models.described import Described
 from genai_compat.models.lengths import PREFILL_CHUNK, Length, lengths
 from genai_compat.models.recipe import Recipe
@@ -16,6 +19,14 @@ LONGEST = 8192
 """Unless told otherwise, no derived prompt has more tokens."""
 GENERATORS = ("llm", "vlm")
 ENCODERS = ("embedder", "reranker")
+
+
+class Sizes(msgspec.Struct):
+    """The properties in `--ov-config` that bear on the lengths to try."""
+
+    scheduler_config: dict[str, int | bool] = {}
+    NPUW_LLM_PREFILL_CHUNK_SIZE: int = PREFILL_CHUNK
+    MAX_PROMPT_LEN: int = 1024
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +82,16 @@ class Question:
 
     @property
     def prefill_chunk(self) -> int:
-        scheduled = (self.ov_config.get("scheduler_config") or {}).get("max_num_batched_tokens")
-        return int(scheduled or self.ov_config.get("NPUW_LLM_PREFILL_CHUNK_SIZE") or PREFILL_CHUNK)
+        sizes = self.sizes
+        scheduled = sizes.scheduler_config.get("max_num_batched_tokens")
+        return int(scheduled or sizes.NPUW_LLM_PREFILL_CHUNK_SIZE)
+
+    @property
+    def sizes(self) -> Sizes:
+        try:
+            return msgspec.convert(self.ov_config, Sizes, strict=False)
+        except msgspec.ValidationError as error:
+            raise BadInput(f"--ov-config: {error}.") from None
 
     def test_options(self, results: Path) -> tuple[str, ...]:
         valued = {

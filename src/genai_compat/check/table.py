@@ -145,7 +145,7 @@ def _advice(trial: Trial, test: Record) -> Iterator[str]:
     if remedy := test.details.get("remedy"):
         yield f"Remedy: {remedy}"
     if test.fault is Fault.REFERENCE and trial.witness:
-        yield f"Remedy: Export with transformers {trial.witness.mix.transformers} or later."
+        yield f"Remedy: Export with transformers {trial.witness.mix.transformers}."
         return
     named = {"num_beams", test.details.get("setting")}
     own = own_settings(source.generation_config)

@@ -20,9 +20,6 @@ from genai_compat.errors import BadInput, ExitStatus
 from genai_compat.redaction import redact
 from genai_compat.running.suite import RunPlan
 
-# GenAI's default for the NPU, whose pipeline has a fixed size.
-_NPU_PROMPT = 1024
-
 
 def command(
     model: ModelOptions,
@@ -73,12 +70,12 @@ def _validate(question: Question, tests: list[str], out: Path) -> None:
 
 
 def _within_limits(question: Question, cell: CellOptions) -> Question:
+    for_the_npu = question.sizes.MAX_PROMPT_LEN
     limits = {
         question.why_longest: question.longest,
         "for lack of memory": preflight.longest_in_memory(question),
     }
     if (cell.device or "").upper().startswith("NPU"):
-        own = question.ov_config.get("MAX_PROMPT_LEN")
-        limits["beyond the NPU's MAX_PROMPT_LEN"] = int(own or _NPU_PROMPT)
+        limits["beyond the NPU's MAX_PROMPT_LEN"] = for_the_npu
     why = min(limits, key=limits.__getitem__)
     return replace(question, longest=limits[why], why_longest=why)

@@ -51,6 +51,8 @@ def command(
     described = describe(model, trust_remote_code=trust_remote_code)
     if described.is_exported:
         raise BadInput(f"{model} is an export. Name its checkpoint, which each cell exports anew.")
+    if described.adapter or described.pipeline not in ("llm", "vlm", "whisper"):
+        raise BadInput(f"{model} is an adapter or an encoder. Name a model that generates text.")
     workload = Workload(
         model=described,
         trust_remote_code=trust_remote_code,

@@ -11,6 +11,7 @@ from typing import Any
 from genai_compat.errors import BadInput, CouldNotTest
 from genai_compat.files import read_text
 from genai_compat.models.recipe import Hub, Local
+from genai_compat.models.settings import NEUTRAL
 from genai_compat.redaction import redact
 from genai_compat.telemetry import HUB_TELEMETRY_OFF
 
@@ -56,7 +57,9 @@ class Described:
 
     @cached_property
     def generation_config(self) -> dict[str, Any]:
-        return self.read("generation_config.json")
+        """An old checkpoint has no file for it, and keeps the keys in config.json."""
+        in_config = {key: self.config[key] for key in NEUTRAL if key in self.config}
+        return self.read("generation_config.json") or in_config
 
     @cached_property
     def chat_template(self) -> str:

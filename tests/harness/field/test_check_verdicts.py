@@ -73,7 +73,45 @@ def test_a_checkpoint_that_an_older_transformers_misreads(smollm2):
     in_cell(call(save_config_again, str(smollm2)))
     answer = check(smollm2, "--transformers=4.57", *BRIEF, status=1)
     assert failed() == {"test_reference[exact]"}
-    assert "Export with transformers 5.5.0 or later" in answer
+    assert "Export with transformers 5.5.0." in answer
+
+
+def test_cells_that_disagree_on_the_reference(tmp_path):
+    """No release is named in this config, so only the disagreement shows that one misreads it."""
+    model = tiny(LLAMA, tmp_path / "llama")
+    change(model / "config.json", rope_parameters={"rope_type": "default", "rope_theta": 100.0})
+    answer = check(model, "--transformers=4.57", CELL, *BRIEF, status=0)
+    assert re.findall(r"^  (\w+) +transformers (\d)", answer, re.MULTILINE) == [
+        ("works", "5"),
+        ("fails", "4"),
+    ]
+    assert failed() == {"test_reference[exact]"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "ignored"),
+    [
+        ({"do_sample": True, "temperature": 0.7, "top_p": 0.9, "chat_format": "chatml"}, None),
+        ({"num_beams": 3, "length_penalty": 2.0, "early_stopping": True}, None),
+        ({"suppress_tokens": [0]}, "suppress_tokens"),
+    ],
+    ids=["sampling", "beams", "unread"],
+)
+def test_other_settings(tmp_path, settings, ignored):
+    model = tiny(LLAMA, tmp_path / "llama")
+    change(model / "generation_config.json", **settings)
+    answer = check(model, CELL, *BRIEF, status=1 if ignored else 0)
+    assert failed() == ({f"test_setting[exact-{ignored}]"} if ignored else set())
+    assert ("top_k=50" in answer) == ("do_sample" in settings)
+
+
+def test_the_users_conversations(tmp_path):
+    turns = [("system", "Be brief."), ("user", "Hi"), ("assistant", "Hello"), ("user", "Bye")]
+    messages = [{"role": role, "content": content} for role, content in turns]
+    Path("chats.jsonl").write_text(json.dumps({"messages": messages}))
+    answer = check(tiny(LLAMA, tmp_path / "llama"), CELL, *BRIEF, "--prompts=chats.jsonl", status=0)
+    assert "answers: 2 of yours" in answer
+    assert any(test["id"].endswith("test_template[exact-yours]") for test in records())
 
 
 @pytest.mark.parametrize("weights", ["fp32", "int4"])
