@@ -77,7 +77,7 @@ def _message(message: dict[str, Any], place: str) -> dict[str, Any]:
         content = "".join(map(str, parts)) if None not in parts else None
     if not (isinstance(message.get("role"), str) and isinstance(content, str)):
         raise BadInput(f"{place}: each message needs a `role`, and only text as its `content`.")
-    return message | {"content": content}
+    return message | {"role": message["role"].strip().lower(), "content": content}
 
 
 def _table(text: str, path: Path) -> Iterator[str]:

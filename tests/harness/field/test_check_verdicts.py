@@ -118,7 +118,7 @@ def test_the_users_conversations(tmp_path):
 def test_dynamic_rope_past_its_threshold(smollm2, weights):
     rope = {"rope_type": "dynamic", "factor": 4.0}
     change(smollm2 / "config.json", max_position_embeddings=512, rope_scaling=rope)
-    options = (f"--weight-format={weights}", "--prompts=prompt.txt", "--max-tokens=820")
+    options = (f"--weight-format={weights}", "--prompts=prompt.txt", "--max-tokens=819")
     check(smollm2, CELL, *options, status=1)
     assert "test_length[exact-beyond-rope-threshold]" in failed()
     assert all("rope-threshold" in each and "below" not in each for each in failed())
@@ -226,6 +226,23 @@ def test_a_repetition_penalty_works(smollm2, followed):
     assert not failed()
     assert "It works, with the model's own tokenizer.json" in answer
     assert "sky" in followed(answer)
+
+
+@pytest.mark.parametrize(
+    ("model", "verdict"),
+    [
+        ("HuggingFaceTB/SmolLM2-135M-Instruct", "It works, with the model's own tokenizer.json"),
+        ("distilbert/distilgpt2", "It works. "),
+        ("openai/whisper-base", "It works. "),
+    ],
+    ids=["smollm2", "distilgpt2", "whisper"],
+)
+def test_an_unchanged_model(model, verdict, followed):
+    shutil.copy(SPEECH / "weather.wav", "speech.wav")
+    answer = check(model, CELL, status=0)
+    assert verdict in answer
+    assert not failed()
+    assert followed(answer)
 
 
 def test_an_embedding_model(followed):

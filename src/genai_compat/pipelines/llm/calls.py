@@ -10,6 +10,7 @@ from genai_compat.stages.workers.genai_adapter import (
     text_config,
     without,
 )
+from genai_compat.stages.workers.hf_adapter import rope_restored
 from genai_compat.stages.workers.hf_text import generate
 
 if TYPE_CHECKING:
@@ -45,7 +46,8 @@ def complete_ids(
     inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
     if getattr(model.generation_config, "stop_strings", None):
         inputs["tokenizer"] = tokenizer
-    return generate(model, tokenizer, inputs, arguments, extras)
+    with rope_restored(model):
+        return generate(model, tokenizer, inputs, arguments, extras)
 
 
 def converse(

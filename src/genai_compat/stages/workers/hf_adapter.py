@@ -1,5 +1,7 @@
 """Loading with transformers. Every difference between its releases is in this module."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -58,6 +60,21 @@ def load_processor(folder: str, trust_remote_code: bool) -> Any:
 def _process_apart(tokenizer: Any, processor: Any, text: Any, images: Any = (), **as_: Any) -> Any:
     """All that a processor does before 4.43, when it refuses today's processor_config.json."""
     return {**tokenizer(text, **as_), **(processor(images, **as_) if images else {})}
+
+
+@contextmanager
+def rope_restored(model: Any) -> Iterator[None]:
+    """Dynamic RoPE keeps the frequencies of its longest prompt, and 5.5 never goes back to others.
+
+    So one request would change the answers to the next.
+    """
+    modules = model.modules() if hasattr(model, "modules") else ()
+    ropes = [module for module in modules if "Rotary" in type(module).__name__]
+    before = [(dict(vars(rope)), dict(rope._buffers)) for rope in ropes]
+    yield
+    for rope, (attributes, buffers) in zip(ropes, before, strict=True):
+        vars(rope).clear()
+        vars(rope).update(attributes, _buffers=buffers)
 
 
 def unknown_settings(keys: list[str]) -> list[str]:

@@ -3,6 +3,8 @@
 from copy import deepcopy
 from typing import TYPE_CHECKING, Any, TypedDict
 
+from genai_compat.stages.workers.hf_adapter import rope_restored
+
 if TYPE_CHECKING:
     import torch
     import transformers
@@ -85,7 +87,8 @@ class _Follower:
     def _follow(self, model: Any, arguments: dict[str, Any]) -> tuple[Any, list[Any]]:
         dictation = _Dictation(self.tokens)
         own = {"logits_processor": transformers.LogitsProcessorList([dictation])}
-        output = model.generate(**arguments | own | {"max_new_tokens": len(self.tokens)})
+        with rope_restored(model):
+            output = model.generate(**arguments | own | {"max_new_tokens": len(self.tokens)})
         return output, dictation.scores
 
 
