@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
+from msgspec import structs
 
 from genai_compat.check.inputs import Inputs
 from genai_compat.check.question import LONGEST, UNCOMPRESSED, Question
@@ -171,9 +172,19 @@ def compare(subject, is_exact):
             assert_within_rounding(answers)
             return
         for reference, output, _ in answers:
-            (assert_same_tokens if output.resume else assert_same_text)(reference, output)
+            if output.resume:
+                assert_same_tokens(reference, output)
+            else:
+                assert_same_text(_as_far_as_scored(reference, output), output)
 
     return compare
+
+
+def _as_far_as_scored(reference, output):
+    """A chat or a transcript comes without the score of its beam."""
+    if any(row.score is not None for row in output.rows):
+        return reference
+    return [structs.replace(row, score=None, is_beam=False) for row in reference]
 
 
 @pytest.fixture
