@@ -6,10 +6,10 @@ from math import ceil, log2
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from genai_compat.bisecting.bisection import Verdict, bisect, boundaries
+from genai_compat.bisecting.bisection import ProbeVerdict, bisect, boundaries
 from genai_compat.bisecting.subsets import causes, closure, minimal
 
-GOOD, BAD, SKIP = Verdict
+GOOD, BAD, SKIP = ProbeVerdict
 NAMES = "abcdefgh"
 anywhere = settings(deadline=None, database=None)
 names = st.frozensets(st.sampled_from(NAMES), min_size=1, max_size=3)
@@ -28,7 +28,7 @@ def bisected(row):
 
 
 @anywhere
-@given(ends, st.lists(st.sampled_from(Verdict), max_size=40))
+@given(ends, st.lists(st.sampled_from(ProbeVerdict), max_size=40))
 def test_any_row_gives_a_change_that_a_scan_finds_too(ends, inner):
     row = [ends[0], *inner, ends[1]]
     found, asked = bisected(row)

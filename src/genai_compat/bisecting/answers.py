@@ -3,7 +3,7 @@
 import platform
 from collections.abc import Iterator, Sequence
 
-from genai_compat.bisecting.bisection import Boundary, Verdict
+from genai_compat.bisecting.bisection import Boundary, ProbeVerdict
 from genai_compat.bisecting.change_search import Blame
 from genai_compat.bisecting.observations import Observation, Symptom
 from genai_compat.bisecting.release_search import Bisection
@@ -30,7 +30,9 @@ def bisection_data(found: Bisection) -> dict[str, object]:
     return {
         "package": found.package,
         **changes[0],
-        "skipped": [version for version, each in probes.items() if each.verdict is Verdict.SKIP],
+        "skipped": [
+            version for version, each in probes.items() if each.verdict is ProbeVerdict.SKIP
+        ],
         "changes": changes,
         "probes": [
             {"version": version, "verdict": each.verdict, "reason": each.reason}

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 
-class Verdict(StrEnum):
+class ProbeVerdict(StrEnum):
     GOOD = "good"
     BAD = "bad"
     SKIP = "skipped"
@@ -19,7 +19,7 @@ class Boundary(NamedTuple):
     after: int
 
 
-def bisect(count: int, first: Verdict, probe: Callable[[int, int], Verdict]) -> Boundary:
+def bisect(count: int, first: ProbeVerdict, probe: Callable[[int, int], ProbeVerdict]) -> Boundary:
     """The first position has the verdict `first`, and the last one the opposite.
 
     `probe` gets a position, and the most probes that can follow it if none is skipped.
@@ -31,7 +31,7 @@ def bisect(count: int, first: Verdict, probe: Callable[[int, int], Verdict]) -> 
         low, high = max(pairwise(sorted([before, *skipped, after])), key=lambda x: x[1] - x[0])
         position = (low + high) // 2
         verdict = probe(position, max(position - before - 1, after - position - 1).bit_length())
-        if verdict is Verdict.SKIP:
+        if verdict is ProbeVerdict.SKIP:
             skipped.append(position)
         elif verdict is first:
             before = position
@@ -41,7 +41,9 @@ def bisect(count: int, first: Verdict, probe: Callable[[int, int], Verdict]) -> 
     return Boundary(before, after)
 
 
-def boundaries(verdicts: Sequence[Verdict]) -> list[Boundary]:
+def boundaries(verdicts: Sequence[ProbeVerdict]) -> list[Boundary]:
     """Every change in a row that was probed in full."""
-    judged = [position for position, verdict in enumerate(verdicts) if verdict is not Verdict.SKIP]
+    judged = [
+        position for position, verdict in enumerate(verdicts) if verdict is not ProbeVerdict.SKIP
+    ]
     return [Boundary(a, b) for a, b in pairwise(judged) if verdicts[a] is not verdicts[b]]

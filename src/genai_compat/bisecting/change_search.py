@@ -6,7 +6,7 @@ from functools import partial
 from msgspec import Struct
 
 from genai_compat.bisecting import builds
-from genai_compat.bisecting.bisection import Verdict
+from genai_compat.bisecting.bisection import ProbeVerdict
 from genai_compat.bisecting.mixtures import Mixtures
 from genai_compat.bisecting.observations import Judgement, Observation, Symptom
 from genai_compat.bisecting.prober import Prober
@@ -104,10 +104,10 @@ class ChangeSearch:
         return search.run(builds.between(known, good, bad))
 
     def _is_bad(self, changes: Changes) -> bool:
-        return self._judge(changes).verdict is Verdict.BAD
+        return self._judge(changes).verdict is ProbeVerdict.BAD
 
     def _is_good(self, changes: Changes) -> bool:
-        return self._judge(changes).verdict is Verdict.GOOD
+        return self._judge(changes).verdict is ProbeVerdict.GOOD
 
     def _judge(self, changes: Changes) -> Judgement:
         is_new = changes not in self._seen

@@ -7,7 +7,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from genai_compat.bisecting.bisection import Verdict
+from genai_compat.bisecting.bisection import ProbeVerdict
 from genai_compat.errors import BadInput, CouldNotTest
 from genai_compat.report.causes import description_of, signature
 from genai_compat.results.format import AGREEING, BROKEN, Record
@@ -21,7 +21,7 @@ class Status(StrEnum):
     UNTESTED = "cannot be tested"
 
 
-class Finding(Struct, frozen=True, kw_only=True):
+class Sighting(Struct, frozen=True, kw_only=True):
     """Of one test, or of the user's command."""
 
     state: Status
@@ -36,15 +36,15 @@ class Finding(Struct, frozen=True, kw_only=True):
 
 
 class Observation(Struct, frozen=True, kw_only=True):
-    findings: dict[str, Finding] = {}
+    findings: dict[str, Sighting] = {}
     problem: str = ""
     """Why there are no findings."""
     bad_usage: bool = False
     packages: dict[str, str] = {}
     python: str = ""
 
-    def of(self, test: str) -> Finding:
-        absent = Finding(state=Status.UNTESTED, message=self.problem or f"{test} did not run")
+    def of(self, test: str) -> Sighting:
+        absent = Sighting(state=Status.UNTESTED, message=self.problem or f"{test} did not run")
         return self.findings.get(test, absent)
 
     def having(self, state: Status) -> list[str]:
@@ -52,7 +52,7 @@ class Observation(Struct, frozen=True, kw_only=True):
 
 
 class Judgement(Struct, frozen=True, kw_only=True):
-    verdict: Verdict
+    verdict: ProbeVerdict
     reason: str
     seen: Observation
 
@@ -63,28 +63,28 @@ class Judgement(Struct, frozen=True, kw_only=True):
 class Symptom(Struct, frozen=True):
     """How the bad end fails the tests that the good end passes. No other test counts."""
 
-    failures: dict[str, Finding]
+    failures: dict[str, Sighting]
 
     def judge(self, seen: Observation) -> Judgement:
         for test, failure in self.failures.items():
             if (found := seen.of(test)).state is Status.FAILED and found.way == failure.way:
-                return Judgement(verdict=Verdict.BAD, reason=found.message, seen=seen)
+                return Judgement(verdict=ProbeVerdict.BAD, reason=found.message, seen=seen)
         for found in map(seen.of, self.failures):
             if found.state is not Status.PASSED:
                 other = "fails in another way: " * (found.state is Status.FAILED)
-                return Judgement(verdict=Verdict.SKIP, reason=other + found.message, seen=seen)
-        return Judgement(verdict=Verdict.GOOD, reason="", seen=seen)
+                return Judgement(verdict=ProbeVerdict.SKIP, reason=other + found.message, seen=seen)
+        return Judgement(verdict=ProbeVerdict.GOOD, reason="", seen=seen)
 
     def is_worded_alike(self, one: Observation, other: Observation) -> bool:
         return all(one.of(test).essence == other.of(test).essence for test in self.failures)
 
 
-def finding_of(record: Record) -> Finding:
+def finding_of(record: Record) -> Sighting:
     if record.outcome in AGREEING:
-        return Finding(state=Status.PASSED)
+        return Sighting(state=Status.PASSED)
     if record.outcome not in BROKEN:
-        return Finding(state=Status.UNTESTED, message=description_of(record))
-    return Finding(
+        return Sighting(state=Status.UNTESTED, message=description_of(record))
+    return Sighting(
         state=Status.FAILED,
         way=f"{record.outcome} {record.stage} {bool(_IMPORT_ERROR.match(record.message))}",
         essence=" ".join(signature(record)),
@@ -102,7 +102,7 @@ def agreed(repeats: Sequence[Observation]) -> Observation:
         else:
             passes = sum(each.state is Status.PASSED for each in found)
             message = f"the probe is flaky: it passed {passes} of {len(found)} times"
-            findings[test] = Finding(state=Status.UNTESTED, message=message)
+            findings[test] = Sighting(state=Status.UNTESTED, message=message)
     return replace(repeats[0], findings=findings)
 
 
@@ -124,7 +124,7 @@ def symptom_of(good: Observation, bad: Observation, good_end: str, bad_end: str)
         end, found, advice = bad_end, bad.of(untested[0]), ""
     else:
         swapped = good.having(Status.FAILED)
-        end, found = bad_end, Finding(state=Status.PASSED)
+        end, found = bad_end, Sighting(state=Status.PASSED)
         advice = f"{good_end} fails: swap the two." if swapped else "Give a --bad that fails."
     if found.state is Status.UNTESTED:
         raise CouldNotTest(f"{end} {found}")

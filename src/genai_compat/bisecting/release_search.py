@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec import Struct
 
-from genai_compat.bisecting.bisection import Boundary, Verdict, bisect, boundaries
+from genai_compat.bisecting.bisection import Boundary, ProbeVerdict, bisect, boundaries
 from genai_compat.bisecting.builds import Build
 from genai_compat.bisecting.observations import Judgement, Observation, Symptom
 from genai_compat.bisecting.placement import Placement
@@ -26,7 +26,7 @@ class Bisection(Struct, frozen=True, kw_only=True):
     symptom: Symptom
 
     def is_fix(self, change: Boundary) -> bool:
-        return self.judged[change.after].verdict is Verdict.GOOD
+        return self.judged[change.after].verdict is ProbeVerdict.GOOD
 
 
 class ReleaseSearch:
@@ -54,7 +54,7 @@ class ReleaseSearch:
         last = len(builds) - 1
         judged = {position: self.judge(builds[position]) for position in (0, last)}
 
-        def probe(position: int, left: int) -> Verdict:
+        def probe(position: int, left: int) -> ProbeVerdict:
             version = builds[position].version
             log.info("Probing %s, with about %s left after it", version, counted(left, "probe"))
             judged[position] = self.judge(builds[position])

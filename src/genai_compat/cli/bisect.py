@@ -11,7 +11,7 @@ from packaging.version import Version
 from typer import Argument, Option
 
 from genai_compat.bisecting import answers, builds
-from genai_compat.bisecting.bisection import Verdict
+from genai_compat.bisecting.bisection import ProbeVerdict
 from genai_compat.bisecting.placement import Placement, Placer
 from genai_compat.bisecting.release_search import Bisection, ReleaseSearch
 from genai_compat.cli.options import CellOptions
@@ -123,7 +123,7 @@ def _bisect(span: RangeOptions, probe: ProbeOptions, cell: SearchCell) -> int:
         place = placer.alone if alone else _in_cell(placer, probe, span)
         search = ReleaseSearch(package, good, bad, place, prober)
         if span.clone:
-            old = Verdict.GOOD if row[0] == good else Verdict.BAD
+            old = ProbeVerdict.GOOD if row[0] == good else ProbeVerdict.BAD
             return _git_status(search, placer, span.clone, old)
         found = search.run(row, scan=cell.every)
     commands = [*command_lines(), *_git_lines(found)]
@@ -150,7 +150,7 @@ def _in_cell(placer: Placer, probe: ProbeOptions, span: RangeOptions) -> Placeme
     return placer.in_cell
 
 
-def _git_status(search: ReleaseSearch, placer: Placer, clone: Path, old: Verdict) -> int:
+def _git_status(search: ReleaseSearch, placer: Placer, clone: Path, old: ProbeVerdict) -> int:
     """git looks for the first commit that is not like the old end, be that a fault or a fix."""
     spec = Spec(name="commit", python=placer.python, requirements=(), sources=placer.choice.sources)
     try:
@@ -158,7 +158,7 @@ def _git_status(search: ReleaseSearch, placer: Placer, clone: Path, old: Verdict
     except CouldNotTest as error:
         log.warning("%s", error)
         return GIT_SKIP
-    return {old: GIT_GOOD, Verdict.SKIP: GIT_SKIP}.get(search.judge(build).verdict, GIT_BAD)
+    return {old: GIT_GOOD, ProbeVerdict.SKIP: GIT_SKIP}.get(search.judge(build).verdict, GIT_BAD)
 
 
 def _git_lines(found: Bisection) -> list[str]:

@@ -27,7 +27,7 @@ class Library(StrEnum):
     GENAI = "genai"
 
 
-class Search(StrEnum):
+class Decoding(StrEnum):
     GREEDY = "greedy"
     SAMPLING = "sampling"
     BEAMS = "beams"
@@ -39,7 +39,7 @@ def command(
     backends: Annotated[
         list[Library] | None, Option("--backend", help="Repeatable. Default: all three.")
     ] = None,
-    search: Annotated[Search, Option(help="How tokens are chosen.")] = Search.GREEDY,
+    search: Annotated[Decoding, Option(help="How tokens are chosen.")] = Decoding.GREEDY,
     tokens: Annotated[int, Option(min=2, max=4096, help="In each generation.")] = 16,
     repeats: Annotated[int, Option(min=FEWEST_REPEATS, max=1000, help="Timed rounds.")] = 15,
     trust_remote_code: Annotated[

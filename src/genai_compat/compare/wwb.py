@@ -18,7 +18,7 @@ _WORST_KEPT = 3
 
 
 @dataclass(frozen=True)
-class Answer:
+class EmbeddedAnswer:
     text: str
     tokens: Sequence[object]
     embedding: Sequence[float]
@@ -58,7 +58,7 @@ THRESHOLDS = {
 WORD_ERROR_RATES = {"fp32": 0.1, "int8": 0.15, "int4": 0.3}
 
 
-def score(expected: Answer, actual: Answer) -> Score:
+def score(expected: EmbeddedAnswer, actual: EmbeddedAnswer) -> Score:
     """The metrics of one answer against its reference."""
     longer = max(len(expected.tokens), len(actual.tokens))
     parting = first_difference(expected.tokens, actual.tokens)

@@ -8,7 +8,7 @@ from genai_compat.compare import evidence
 from genai_compat.compare.margins import margin_for
 from genai_compat.compare.outputs import Output, Reference, Row
 from genai_compat.compare.timings import DELAYS
-from genai_compat.compare.wwb import Answer, Score, letter_counts, score
+from genai_compat.compare.wwb import EmbeddedAnswer, Score, letter_counts, score
 from genai_compat.models.real import MINILM
 from genai_compat.pipelines.subject import Subject
 from genai_compat.pipelines.witness import Witness
@@ -67,7 +67,7 @@ class Generator(Subject):
         # The text of a random model has no meaning to embed, so its letters stand in.
         embeddings = map(letter_counts, texts) if self.recipe.is_tiny else self._embedded(texts)
         answers = [
-            Answer(row.text, row.tokens if has_tokens else row.text.split(), embedding)
+            EmbeddedAnswer(row.text, row.tokens if has_tokens else row.text.split(), embedding)
             for row, embedding in zip(rows, embeddings, strict=True)
         ]
         pairs = zip(answers[: len(reference)], answers[len(reference) :], strict=True)

@@ -11,13 +11,13 @@ from enum import StrEnum
 from pathlib import Path
 
 from genai_compat.errors import BadInput, CompatError, ExitStatus, suggestion
-from genai_compat.recall.shipped import FOLDER, ShippedFault, Trial, load_faults
+from genai_compat.recall.shipped import FOLDER, ChosenTest, ShippedFault, load_faults
 from genai_compat.results import storage
 from genai_compat.results.format import Record
 from genai_compat.results.verdict import could_not_test
 
 
-class Finding(StrEnum):
+class Replayed(StrEnum):
     CAUGHT = "caught"
     MISSED = "missed"
     REFUTED = "REFUTED"
@@ -42,13 +42,13 @@ def chosen(
     return {stem: faults for stem, faults in kept.items() if faults}
 
 
-def run_trials(trials: Iterable[Trial]) -> dict[Trial, Record]:
+def run_trials(trials: Iterable[ChosenTest]) -> dict[ChosenTest, Record]:
     """Trials with the same cell and runtime share one run."""
     groups = defaultdict(list)
     for trial in dict.fromkeys(trials):
         groups[trial.options].append(trial.test)
     return {
-        Trial(options, record.id): record
+        ChosenTest(options, record.id): record
         for options, tests in sorted(groups.items())
         for record in _run(options, tests)
     }
@@ -67,19 +67,21 @@ def _run(options: Sequence[str], tests: Sequence[str]) -> list[Record]:
     return [record for result in results for record in result.tests]
 
 
-def judge(fault: ShippedFault, records: Mapping[Trial, Record]) -> tuple[Finding, str]:
+def judge(fault: ShippedFault, records: Mapping[ChosenTest, Record]) -> tuple[Replayed, str]:
     """The finding, with the test that catches the fault or with what went wrong."""
     if fault.replay is None:
-        return Finding.MISSED, fault.symptom
+        return Replayed.MISSED, fault.symptom
     for trial in fault.trials:
         if trial not in records or could_not_test(records[trial]):
-            return Finding.UNTESTED, f"{trial.test} did not run with {shlex.join(trial.options)}"
+            return Replayed.UNTESTED, f"{trial.test} did not run with {shlex.join(trial.options)}"
     if objection := fault.replay.objection(*(records[trial] for trial in fault.trials)):
-        return Finding.REFUTED, objection
-    return Finding.CAUGHT, fault.replay.test
+        return Replayed.REFUTED, objection
+    return Replayed.CAUGHT, fault.replay.test
 
 
-def report(files: Mapping[str, list[ShippedFault]], records: Mapping[Trial, Record]) -> ExitStatus:
+def report(
+    files: Mapping[str, list[ShippedFault]], records: Mapping[ChosenTest, Record]
+) -> ExitStatus:
     findings = []
     for stem, faults in files.items():
         judged = [judge(fault, records) for fault in faults]
@@ -88,13 +90,13 @@ def report(files: Mapping[str, list[ShippedFault]], records: Mapping[Trial, Reco
         for fault, (finding, detail) in zip(faults, judged, strict=True):
             print(f"  {finding:8} {fault.fix:14} {fault.name}: {detail}")
     print(f"\nRecall: {_recall(findings)}")
-    if Finding.REFUTED in findings:
+    if Replayed.REFUTED in findings:
         return ExitStatus.INCOMPATIBLE
-    return ExitStatus.COULD_NOT_TEST if Finding.UNTESTED in findings else ExitStatus.OK
+    return ExitStatus.COULD_NOT_TEST if Replayed.UNTESTED in findings else ExitStatus.OK
 
 
-def _recall(findings: Sequence[Finding]) -> str:
-    caught = findings.count(Finding.CAUGHT)
+def _recall(findings: Sequence[Replayed]) -> str:
+    caught = findings.count(Replayed.CAUGHT)
     return f"{caught} of {len(findings)} caught ({caught / len(findings):.0%})"
 
 

@@ -17,7 +17,7 @@ FOLDER = MATRICES / "shipped_faults"
 _RELEASE = "{release}"
 
 
-class Trial(Struct, frozen=True):
+class ChosenTest(Struct, frozen=True):
     """One test, and the options of `genai-compat run` that choose its cell and runtime."""
 
     options: tuple[str, ...]
@@ -45,9 +45,9 @@ class Replay(Struct, frozen=True, forbid_unknown_fields=True):
         if matches_anything:
             raise ValueError("`message` matches any failure")
 
-    def on(self, release: str) -> Trial:
+    def on(self, release: str) -> ChosenTest:
         options = shlex.split(self.run.replace(_RELEASE, release))
-        return Trial(tuple(options), self.test.replace(_RELEASE, release))
+        return ChosenTest(tuple(options), self.test.replace(_RELEASE, release))
 
     def objection(self, bad: Record, good: Record) -> str:
         """Why these records of the bad and the good release do not show the fault, or ""."""
@@ -68,7 +68,7 @@ class ShippedFault(Struct, frozen=True, forbid_unknown_fields=True):
     note: str = ""
 
     @property
-    def trials(self) -> list[Trial]:
+    def trials(self) -> list[ChosenTest]:
         return [self.replay.on(self.bad), self.replay.on(self.good)] if self.replay else []
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from genai_compat.models.recipe import Hub, Local
 from genai_compat.repro.program import Program, names_in
-from genai_compat.repro.steps import Recording, Step
+from genai_compat.repro.steps import RecordedCall, Recording
 from genai_compat.repro.twins import TWINS
 from genai_compat.repro.unfolding import Unfolder
 from genai_compat.stages import fingerprints
@@ -39,7 +39,7 @@ class Writer:
             self.unfolder.ask = self._ask
         self._twins = TWINS if twins else {}
 
-    def step(self, step: Step, timeout: float | None = None) -> Any:
+    def step(self, step: RecordedCall, timeout: float | None = None) -> Any:
         """Write the step's call, which ends the script if it takes too long. Returns its answer."""
         for folder in self._folders_in(step.call):
             self.folder(folder)

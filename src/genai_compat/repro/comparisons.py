@@ -10,7 +10,7 @@ import numpy as np
 from genai_compat import compare
 from genai_compat.compare.mismatch import Mismatch
 from genai_compat.compare.outputs import Output, Row
-from genai_compat.repro.steps import Step
+from genai_compat.repro.steps import RecordedCall
 
 Keys = tuple[int | str, ...]
 _DEEPEST = 3
@@ -20,7 +20,7 @@ _DEEPEST = 3
 class Side:
     """The part of a step's answer that these keys lead to."""
 
-    step: Step
+    step: RecordedCall
     keys: Keys
 
     @property
@@ -40,7 +40,7 @@ class Comparison:
     """The field of the rows that differs, where rows were compared."""
 
 
-def comparison_of(error: BaseException, steps: Sequence[Step]) -> Comparison | None:
+def comparison_of(error: BaseException, steps: Sequence[RecordedCall]) -> Comparison | None:
     """None where the test compared values that it had derived from the answers."""
     if not isinstance(error, Mismatch):
         return None
@@ -57,7 +57,7 @@ def comparison_of(error: BaseException, steps: Sequence[Step]) -> Comparison | N
 
 
 def _of_rows(
-    error: Mismatch, reference: list[Row], output: Output, steps: Sequence[Step]
+    error: Mismatch, reference: list[Row], output: Output, steps: Sequence[RecordedCall]
 ) -> Comparison | None:
     actual = _last_with(output.rows, [step for step in steps if step.is_genai])
     others = sorted((step for step in steps if step is not actual), key=lambda s: not s.is_genai)
@@ -72,7 +72,7 @@ def _of_rows(
     return Comparison(Side(expected, keys), Side(actual, keys), tolerance, error.field)
 
 
-def _last_with(rows: list[Row], steps: Sequence[Step]) -> Step | None:
+def _last_with(rows: list[Row], steps: Sequence[RecordedCall]) -> RecordedCall | None:
     def gave_them(answer: Any) -> bool:
         if not isinstance(answer, list) or len(answer) != len(rows):
             return False
@@ -88,7 +88,7 @@ def _last_with(rows: list[Row], steps: Sequence[Step]) -> Step | None:
 
 
 def _of_values(
-    expected: object, actual: object, tolerance: float | None, steps: Sequence[Step]
+    expected: object, actual: object, tolerance: float | None, steps: Sequence[RecordedCall]
 ) -> Comparison | None:
     sides = [Side(step, keys) for step in reversed(steps) for keys in _parts(step.answer, ())]
     left = _source(expected, sorted(sides, key=lambda side: side.step.is_genai))

@@ -18,7 +18,7 @@ from genai_compat.plugin.context import CONTEXT
 from genai_compat.repro.arguments import NotPortable
 from genai_compat.repro.drafts import Drafts
 from genai_compat.repro.script import Failure, drafts
-from genai_compat.repro.steps import Recording, Step
+from genai_compat.repro.steps import RecordedCall, Recording
 from genai_compat.results.format import Stage
 from genai_compat.samples import pictures
 from genai_compat.stages.artifacts import Artifacts
@@ -95,7 +95,7 @@ def _evaluate(program: str) -> object:
 def _watch_calls(recording: Recording, patches: pytest.MonkeyPatch) -> None:
     answer, make = Artifacts.answer, Child.make
 
-    def recorded(step: Step, work: Callable[[], Any]) -> Any:
+    def recorded(step: RecordedCall, work: Callable[[], Any]) -> Any:
         modules = (frame.f_globals["__name__"] for frame, _ in traceback.walk_stack(None))
         step.is_explanation = any(name.startswith("genai_compat.compare.") for name in modules)
         recording.steps.append(step)
@@ -107,12 +107,14 @@ def _watch_calls(recording: Recording, patches: pytest.MonkeyPatch) -> None:
         return step.answer
 
     def stored_answer(artifacts: Artifacts, stage: Stage, call: Call[Any]) -> Any:
-        return recorded(Step(call, is_genai=False), lambda: answer(artifacts, stage, call))
+        return recorded(RecordedCall(call, is_genai=False), lambda: answer(artifacts, stage, call))
 
     def genai_answer(child: Child, call: Call[Any], stage: Stage, timeout: float) -> Any:
         if stage not in (Stage.LOAD, Stage.GENERATE):
             return make(child, call, stage, timeout)
-        return recorded(Step(call, is_genai=True), lambda: make(child, call, stage, timeout))
+        return recorded(
+            RecordedCall(call, is_genai=True), lambda: make(child, call, stage, timeout)
+        )
 
     patches.setattr(Artifacts, "answer", stored_answer)
     patches.setattr(Child, "make", genai_answer)

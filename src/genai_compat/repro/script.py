@@ -15,7 +15,7 @@ from genai_compat.repro.arguments import NotPortable, Writer
 from genai_compat.repro.comparisons import Comparison, Side, comparison_of
 from genai_compat.repro.drafts import UNJUDGED, Draft
 from genai_compat.repro.program import Program
-from genai_compat.repro.steps import Recording, Step
+from genai_compat.repro.steps import RecordedCall, Recording
 from genai_compat.repro.tidying import tidied
 from genai_compat.results.format import Outcome
 from genai_compat.stages.calls import Call
@@ -86,12 +86,12 @@ class _Script:
         self.main = self._genai = Writer(recording, twins=twins)
         if failure.runtime_packages != failure.packages:
             self._genai = Writer(recording, twins=twins, maker=self.main)
-        self._answers: dict[Step, Any] = {}
+        self._answers: dict[RecordedCall, Any] = {}
         self._idle_fields = set(RowData.__annotations__)
         self._status: int | None = None
         self._words: list[str] = []
 
-    def write(self, steps: Sequence[Step]) -> None:
+    def write(self, steps: Sequence[RecordedCall]) -> None:
         # The reference comes first, since an export in this process patches transformers.
         for step in sorted(steps, key=lambda step: step.is_genai):
             is_hanging = step.failure and step.failure.outcome is Outcome.TIMEOUT
@@ -172,7 +172,7 @@ class _Script:
         text = "\n".join([*head, *libraries, folder, "", layout.laid_out(body), ""])
         return Draft(redact(text), self._status, self._words)
 
-    def _writer(self, step: Step) -> Writer:
+    def _writer(self, step: RecordedCall) -> Writer:
         return self._genai if step.is_genai else self.main
 
     def _part(self, side: Side, comparison: Comparison) -> Any:
@@ -183,7 +183,7 @@ class _Script:
             return writer.program.expression(_SEGMENTS, value=value)
         return value
 
-    def _in_main(self, values: Sequence[tuple[Step, Any]]) -> list[Any]:
+    def _in_main(self, values: Sequence[tuple[RecordedCall, Any]]) -> list[Any]:
         """These values in the main program. GenAI's own process passes its share on in a file."""
         main, genai = self.main.program, self._genai.program
         if genai is main or not genai.statements:

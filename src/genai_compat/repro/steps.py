@@ -11,7 +11,7 @@ from genai_compat.stages.failure import StageFailure
 
 
 @dataclass(eq=False)
-class Step:
+class RecordedCall:
     """One call, with its answer or its failure."""
 
     call: Call[Any]
@@ -30,7 +30,7 @@ class Step:
 
 @dataclass
 class Recording:
-    steps: list[Step] = field(default_factory=list)
+    steps: list[RecordedCall] = field(default_factory=list)
     folders: dict[str, Folder] = field(default_factory=dict)
     """The checkpoints and exports, by their paths on this machine."""
     unmade: dict[StageFailure, Folder] = field(default_factory=dict)

@@ -17,7 +17,7 @@ from genai_compat.pipelines.witness import Witness
 from genai_compat.repro.arguments import NotPortable
 from genai_compat.repro.drafts import UNJUDGED, Draft
 from genai_compat.repro.script import Failure, drafts
-from genai_compat.repro.steps import Recording, Step
+from genai_compat.repro.steps import RecordedCall, Recording
 from genai_compat.results.format import Fault
 from genai_compat.stages.artifacts import Artifacts
 from genai_compat.stages.backends import F32
@@ -46,8 +46,8 @@ def written(cache, recipe=LLAMA, actual=OTHER_TOKENS, compare=assert_same_tokens
     )
     pipe = call(calls.load, export, "CPU", properties).kept("pipelines")
     steps = [
-        Step(request.ask(witness), False, [EXPECTED]),
-        Step(call(calls.complete_tokens, pipe, [prompt], request.options), True, [actual]),
+        RecordedCall(request.ask(witness), False, [EXPECTED]),
+        RecordedCall(call(calls.complete_tokens, pipe, [prompt], request.options), True, [actual]),
     ]
     exports = {export: folders.export_of(recipe, artifacts)}
     recording = Recording(steps, exports, harness_folders=(cache,), ask=about_the_libraries)

@@ -15,7 +15,10 @@ STATEFUL = {"ReadValue": 4, "Assign": 4, "ScaledDotProductAttention": 2}
 
 
 def score(expected, actual):
-    sides = (wwb.Answer(text, text.split(), wwb.letter_counts(text)) for text in (expected, actual))
+    sides = (
+        wwb.EmbeddedAnswer(text, text.split(), wwb.letter_counts(text))
+        for text in (expected, actual)
+    )
     return wwb.score(*sides)
 
 
