@@ -79,7 +79,7 @@ def character_bpe(*, byte_fallback: bool, fuse_unk: bool = True) -> Part:
 
 def unigram(*, byte_fallback: bool = False) -> Part:
     pieces = character_bpe(byte_fallback=byte_fallback)["vocab"]
-    # Uneven scores, so that no two ways to cut a text tie.
+    # Uneven scores, so that two ways to cut a text tie only if they have the same pieces.
     scores = [[piece, -round(3 + index**0.5 % 1, 4)] for piece, index in pieces.items()]
     return {"type": "Unigram", "unk_id": 0, "vocab": scores, "byte_fallback": byte_fallback}
 
