@@ -3,6 +3,8 @@
 import random
 from typing import Any
 
+from genai_compat.samples.chats import ANSWER, CALL, FOLLOW_UP, QUESTION, RESULT, SYSTEM, TOOL
+
 AWKWARD = {
     "prose": "Don't panic: it's only a test, isn't it?",
     "spaces-before-digit": "a  1",
@@ -15,38 +17,12 @@ AWKWARD = {
     "invisible": "zero\u200bwidth soft\u00adhyphen no\u00a0break",
 }
 
-WEATHER_TOOL = {
-    "type": "function",
-    "function": {
-        "name": "weather",
-        "description": "Temperature in °C",
-        "parameters": {
-            "type": "object",
-            "properties": {"city": {"type": "string", "description": "Its name"}},
-            "required": ["city"],
-        },
-    },
-}
-_QUESTION = {"role": "user", "content": 'Wie "warm" ist es in Köln?\n{{ not a template }}'}
-_SYSTEM = {"role": "system", "content": "You help travellers.\nBe brief.\n"}
-_CALL = {
-    # Mistral's templates want an id of nine letters and digits.
-    "id": "call00001",
-    "type": "function",
-    "function": {"name": "weather", "arguments": {"city": "Köln"}},
-}
-_TOOL_TURNS: list[dict[str, Any]] = [
-    {"role": "assistant", "content": "", "tool_calls": [_CALL]},
-    {"role": "tool", "tool_call_id": "call00001", "name": "weather", "content": "20"},
-]
 CONVERSATIONS: dict[str, dict[str, Any]] = {
-    "one-turn": {"messages": [_QUESTION]},
-    "system-prompt": {"messages": [_SYSTEM, _QUESTION]},
-    "several-turns": {
-        "messages": [_QUESTION, {"role": "assistant", "content": " 20\n"}, _QUESTION]
-    },
-    "tools": {"messages": [_QUESTION], "tools": [WEATHER_TOOL]},
-    "tool-result": {"messages": [_QUESTION, *_TOOL_TURNS], "tools": [WEATHER_TOOL]},
+    "one-turn": {"messages": [QUESTION]},
+    "system-prompt": {"messages": [SYSTEM, QUESTION]},
+    "several-turns": {"messages": [QUESTION, ANSWER, FOLLOW_UP]},
+    "tools": {"messages": [QUESTION], "tools": [TOOL]},
+    "tool-result": {"messages": [QUESTION, CALL, RESULT], "tools": [TOOL]},
 }
 
 _PEOPLE = ("Ada", "Ben", "Cleo", "Dan", "Eva", "Finn", "Gita", "Hugo")
