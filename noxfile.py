@@ -1,16 +1,20 @@
 # /// script
 # requires-python = ">=3.11"
 # dependencies = [
+#     "av",
 #     "filelock",
 #     "huggingface-hub",
+#     "hypothesis",
 #     "jinja2",
 #     "msgspec",
 #     "nox>=2026.12.24",
 #     "packaging>=26.1",
+#     "pillow",
 #     "platformdirs",
 #     "psutil",
 #     "pypi-simple",
 #     "rich",
+#     "tokenizers",
 #     "tomlkit",
 #     "typer",
 #     "uv>=0.14",
