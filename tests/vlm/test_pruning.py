@@ -90,3 +90,24 @@ def test_pruning_in_a_chat(vlm, backend):
             for answers in (expected, chat)
         )
     )
+
+
+@pytest.mark.parametrize("entry", ["chat", "history"])
+@on_each_backend
+def test_each_entry_prunes(vlm, backend, entry):
+    """A request without pruning comes first, so that no earlier ratio can stand in."""
+    prompt, visual = token_counts(vlm)
+    counts = {
+        f"{ratio}%": ask(vlm, backend, {"pruning_ratio": ratio}, entry=way)[0]["input"]
+        for ratio, way in ((0, "alone"), (50, entry))
+    }
+    assert_same_cases({"0%": prompt, "50%": prompt - visual // 2}, counts)
+
+
+@pytest.mark.parametrize("entry", ["chat", "history"])
+def test_a_pruned_turn_stays_pruned(vlm, entry):
+    """The count of a later turn is that of the whole chat, which must fit the cache."""
+    chat = VisionRequest(*(Turn(*each) for each in TURNS[:2]), max_new_tokens=8)
+    whole, (_, visual) = len(vlm.reference(chat)[1].prompt_tokens), token_counts(vlm)
+    given = ask(vlm, STATEFUL, HALF, TURNS[:2], entry)[1]["input"]
+    assert_same_cases({"second turn": whole - visual // 2}, {"second turn": given})
