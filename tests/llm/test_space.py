@@ -1,6 +1,6 @@
 """Generated cases: each value of each option, each pair of options, and what must be refused."""
 
-from genai_compat.plugin.cases import for_each
+from genai_compat.plugin.cases import for_each, for_each_known_fault
 from genai_compat.space import covering
 from genai_compat.space.case import FAST_PATHS
 from genai_compat.space.choices import Setup
@@ -46,3 +46,8 @@ def test_pairs(check_case, backend, example):
 @for_each(covering.frequencies(PAGED))
 def test_frequencies(check_case, backend, example):
     check_case(example.case)
+
+
+@for_each_known_fault("llm")
+def test_known_fault(check_case, backend, fault):
+    check_case(fault.example, shows=fault.name)

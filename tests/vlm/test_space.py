@@ -4,7 +4,7 @@ import pytest
 
 from genai_compat.compare import assert_same_text
 from genai_compat.models.tiny_vlms import LLAVA, QWEN2_VL
-from genai_compat.plugin.cases import for_each
+from genai_compat.plugin.cases import for_each, for_each_known_fault
 from genai_compat.samples.pictures import flat_picture
 from genai_compat.space import covering
 from genai_compat.space.choices import Setup
@@ -41,3 +41,8 @@ def test_refusal(check_case, backend, example):
 def test_extreme_picture(vlm, size):
     request = VisionRequest(Turn("What is this?", [flat_picture(*size)]), max_new_tokens=8)
     assert_same_text(vlm.reference(request), vlm.genai(request))
+
+
+@for_each_known_fault("vlm")
+def test_known_fault(check_case, backend, fault):
+    check_case(fault.example, shows=fault.name)

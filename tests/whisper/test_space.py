@@ -4,7 +4,7 @@ import pytest
 
 from genai_compat.compare import assert_same_text
 from genai_compat.models.real import WHISPER_TINY
-from genai_compat.plugin.cases import for_each
+from genai_compat.plugin.cases import for_each, for_each_known_fault
 from genai_compat.samples.audio import SAMPLE_RATE, recording
 from genai_compat.space import covering
 from genai_compat.space.choices import Setup
@@ -36,4 +36,19 @@ def test_speech_cut_inside_a_word(whisper, seconds):
     audio = recording(11, weather=0, train=6)[: round(seconds * SAMPLE_RATE)]
     request = SpeechRequest(audio, language="<|en|>", return_timestamps=True)
     assert "Please" in whisper.reference(request)[0].text
+    assert_same_text(whisper.reference(request), whisper.genai(request))
+
+
+@for_each_known_fault("whisper")
+def test_known_fault(check_case, backend, fault):
+    check_case(fault.example, shows=fault.name)
+
+
+@pytest.mark.models(WHISPER_TINY)
+@pytest.mark.requires("transformers>=4.43", reason="earlier releases read short audio only once")
+def test_segment_that_the_limit_cuts(whisper):
+    """What follows the last closed segment is read again, from that segment's end."""
+    audio = recording(11, weather=0, train=6)
+    request = SpeechRequest(audio, language="<|en|>", return_timestamps=True, max_new_tokens=20)
+    assert "station" in whisper.reference(request)[0].text
     assert_same_text(whisper.reference(request), whisper.genai(request))
