@@ -339,6 +339,19 @@ KNOWN_FAULTS = (
         _on("default", "whisper-random"),
     ),
     KnownFault(
+        "transformers-suppresses-nothing-after-a-prompt",
+        lambda case: case.has("begin_suppress_tokens") and case.has("initial_prompt", "hotwords"),
+        _ANSWER,
+        _removed("begin_suppress_tokens"),
+        _on(
+            "default",
+            "whisper-random",
+            language="<|en|>",
+            initial_prompt="the inner ear",
+            begin_suppress_tokens=["@0"],
+        ),
+    ),
+    KnownFault(
         "lora-misses-an-unnamed-head",
         lambda case: case.model == "llama-lora-head",
         _ANSWER,
