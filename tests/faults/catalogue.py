@@ -230,7 +230,7 @@ FAULTS = [
     Fault(
         "ignored-adapter",
         FAST + "lora_adapter_equals_merged_weights[llama-paged]",
-        **without("adapter"),
+        **without("adapter", "adapter_scale"),
     ),
     Fault(
         "ignored-tools",
