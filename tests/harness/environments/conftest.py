@@ -44,6 +44,7 @@ def _runnable(tmp_path_factory):
             "numpy",
             "platformdirs",
             "psutil",
+            "pillow",
             "rapidfuzz",
         )
         for name in real:
