@@ -1,8 +1,11 @@
 """Generated cases: pairs of options, refusals, and pictures of extreme sizes."""
 
+from dataclasses import replace
+
 import pytest
 
 from genai_compat.compare import assert_same_text
+from genai_compat.models.recipe import Limit
 from genai_compat.models.tiny_vlms import LLAVA, QWEN2_VL
 from genai_compat.plugin.cases import for_each, for_each_known_fault
 from genai_compat.samples.pictures import flat_picture
@@ -34,7 +37,10 @@ def test_refusal(check_case, backend, example):
     check_case(example.case)
 
 
-@pytest.mark.models(LLAVA, QWEN2_VL)
+SMALL_SIDES = Limit("transformers>=4.53", "earlier releases refuse a side shorter than two patches")
+
+
+@pytest.mark.models(LLAVA, replace(QWEN2_VL, limits=(*QWEN2_VL.limits, SMALL_SIDES)))
 @pytest.mark.parametrize(
     "size", [(2, 2), (5, 31), (8, 640), (640, 8)], ids=lambda size: "{}x{}".format(*size)
 )
