@@ -61,9 +61,12 @@ def unsupported_reason(item: pytest.Item) -> str | None:
         if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):
             return f"needs {limit.needs}: {limit.reason}"
     is_coarse = margin_for(context.stages.runtime.properties(DEFAULT)) == REDUCED_PRECISION
-    if recipe and recipe.is_tiny and is_coarse and recipe.pipeline != "tokenizer":
-        return "below f32 the rounding error of a tiny model exceeds the gaps between its tokens"
-    return None
+    if not (recipe and recipe.is_tiny and is_coarse):
+        return None
+    if recipe.pipeline == "tokenizer":
+        # Its passes alone would make the quick tier green at a precision at which no model ran.
+        return "a tokenizer shows nothing about a precision below f32"
+    return "below f32 the rounding error of a tiny model exceeds the gaps between its tokens"
 
 
 def _marked_limits(item: pytest.Item) -> Iterator[Limit]:
