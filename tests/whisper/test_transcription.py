@@ -54,8 +54,11 @@ def test_translation(whisper):
 @pytest.mark.requires("openvino-genai>=2025.1", reason="Whisper got beam search in 2025.1")
 def test_beams(whisper):
     request = GERMAN.but(task="translate", num_beams=3)
-    assert_differs(whisper.reference(request.but(num_beams=1)), whisper.reference(request))
-    assert_same_text(whisper.reference(request), whisper.genai(request))
+    greedy = request.but(num_beams=1)
+    assert_differs(whisper.reference(greedy), whisper.reference(request))
+    # On a stateless decoder the beams go wrong only after a greedy request.
+    for each in (greedy, request):
+        assert_same_text(whisper.reference(each), whisper.genai(each))
 
 
 def test_initial_prompt(whisper):
