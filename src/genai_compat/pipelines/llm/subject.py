@@ -1,6 +1,5 @@
 """The `llm` fixture and its requests."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -126,13 +125,6 @@ class LLM(TextGenerator):
     def tokenizer(self) -> Tokenizer:
         """The model's own tokenizer, from the same export."""
         return Tokenizer(self.recipe, self.stages)
-
-    @property
-    def has_chat_template(self) -> bool:
-        """Whether the checkpoint can hold a conversation."""
-        config = self.checkpoint / "tokenizer_config.json"
-        in_config = config.exists() and json.loads(config.read_bytes()).get("chat_template")
-        return bool(in_config or (self.checkpoint / "chat_template.jinja").exists())
 
     def genai(self, request: TextRequest, backend: Backend = DEFAULT) -> Output:
         """Generate through the interface that takes and returns token ids, with their scores."""
