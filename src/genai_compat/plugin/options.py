@@ -26,7 +26,7 @@ def _json_object(text: str) -> dict[str, Any]:
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("genai-compat").addoption
     add("--suite", action="append", default=[], choices=SUITES, help="run only this suite")
-    add("--quick", action="store_true", help="run only tiny models, which need no download")
+    add("--quick", action="store_true", help="run only chosen tiny models, with no download")
     add("--out", type=Path, help="write the result file and JUnit XML into this folder")
     add("--device", default="CPU", type=str.upper, help="the device that GenAI runs on")
     add("--ov-config", default={}, type=_json_object, help="OpenVINO properties, as JSON")

@@ -53,9 +53,9 @@ def is_selected(item: pytest.Item) -> bool:
     excuses = item.config.stash[CONTEXT].excuses
     if option.only_exact_issues and not excuses.may_need_answer(item.nodeid, recipe_traits(recipe)):
         return False
-    downloads = (recipe and not recipe.is_tiny) or item.get_closest_marker("downloads")
+    is_slow = recipe and not (recipe.is_tiny and recipe.is_quick)
     in_suite = not option.suite or suite_of(item) in option.suite
-    return in_suite and not (option.quick and downloads)
+    return in_suite and not (option.quick and (is_slow or item.get_closest_marker("downloads")))
 
 
 def _grouped(items: list[pytest.Item]) -> list[pytest.Item]:

@@ -68,3 +68,14 @@ def test_a_mistaken_marker_stops_the_run(tmp_path, marker, message):
     assert run.status != 0
     assert not (run.result and run.result.complete)
     assert message in run.output
+
+
+def test_quick_takes_only_the_chosen_tiny_models(tmp_path):
+    source = """
+    from genai_compat.models.recipe import Recipe, Tiny
+    CHOSEN = Recipe("chosen", "llm", Tiny({}, ()), exported=".")
+    @pytest.mark.models(CHOSEN, CHOSEN.variant("not", is_quick=False))
+    def test_a(recipe): agree()
+    """
+    run = Project(tmp_path, source).run("--quick", "--suite=llm")
+    assert [test.id.split("::")[1] for test in run.result.tests] == ["test_a[chosen]"]
