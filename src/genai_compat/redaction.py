@@ -40,7 +40,9 @@ def redact_all(record: T) -> T:
                 return [cleaned(item) for item in value]
         return value
 
-    return msgspec.convert(cleaned(msgspec.to_builtins(record)), type(record))
+    # Bytes stay bytes: a mask inside their base64 would break it.
+    plain = msgspec.to_builtins(record, builtin_types=[bytes])
+    return msgspec.convert(cleaned(plain), type(record))
 
 
 def loggable(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from genai_compat.compare import evidence
 from genai_compat.compare.margins import scores_agree
 from genai_compat.compare.outputs import Output, Reference, Row
-from genai_compat.results.format import Difference, Fault, WrongAnswer
+from genai_compat.results.format import Difference, Fault, Pictures, WrongAnswer
 from genai_compat.stages.failure import StageFailure
 
 T = TypeVar("T")
@@ -27,10 +27,12 @@ class Mismatch(AssertionError):
         scores: Sequence[float] = (),
         row: int = 0,
         field: str = "",
+        pictures: Pictures | None = None,
     ) -> None:
         """`output` and `scores` are all that GenAI answered. `field` of a `Row` differs."""
         super().__init__("\n".join([summary, *_details(difference), f"  fault:     {fault}"]))
         self.fault, self.difference, self.field = fault, difference, field
+        self.pictures = pictures
         self.answer = WrongAnswer(
             fault=fault,
             row=difference.row if difference else row,

@@ -92,7 +92,7 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
     elif isinstance(error, Mismatch):
         record.outcome = Outcome.MISMATCH
         record.fault, record.difference = error.fault, error.difference
-        record.answer = error.answer
+        record.answer, record.pictures = error.answer, error.pictures
     elif isinstance(error, AssertionError):
         record.outcome = Outcome.MISMATCH
     else:

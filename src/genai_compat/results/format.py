@@ -1,11 +1,14 @@
 """The result file: one run of the suite in one cell, on one runtime."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 
 FORMAT = 1
+LONGEST_PICTURE_SIDE = 128
+Png = Annotated[bytes, Meta(max_length=64 * 2**10)]
+"""A PNG file, which JSON holds as base64. Even noise of the longest side fits the limit."""
 
 
 class Outcome(StrEnum):
@@ -56,6 +59,17 @@ class Difference(Struct, frozen=True, kw_only=True):
     """How far the reference scored the actual token below its own choice."""
 
 
+class Pictures(Struct, frozen=True, kw_only=True):
+    """The picture, or the frame of a video, that differs most. A large one is scaled down."""
+
+    expected: Png
+    actual: Png
+    difference: Png
+    """Black where the two agree, and brightest where they differ most."""
+    caption: str = ""
+    """Which picture it is, and the error that the brightest point stands for."""
+
+
 class WrongAnswer(Struct, frozen=True, kw_only=True):
     """What tells one mismatch of a test from another."""
 
@@ -98,6 +112,7 @@ class Record(Struct, kw_only=True):
     """The disk, the memory or the network failed, which says nothing about compatibility."""
     fault: Fault | None = None
     difference: Difference | None = None
+    pictures: Pictures | None = None
     answer: WrongAnswer | None = None
     traits: tuple[str, ...] = ()
     """Of the models and the backends that the test ran, such as "sliding-window" and "paged"."""
