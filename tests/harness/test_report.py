@@ -98,6 +98,13 @@ def test_a_known_issue_is_shown_with_its_reason_and_its_exporter(tmp_path):
     assert where == "4.53.3/1.25.2/2025.3.0.0"
 
 
+@pytest.mark.parametrize("fault", Fault)
+def test_a_fault_of_transformers_is_not_laid_at_another_door(tmp_path, fault):
+    known = replace(KNOWN, fault=fault, known_issue="early", reason="transformers starts early.")
+    [[_, cause, *_]] = table(saved(tmp_path, result("4.46.3", known)), "Known issues")
+    assert cause == "known mismatch: early: transformers starts early."
+
+
 def test_one_broken_export_is_one_line(tmp_path):
     def refusals(version):
         return [
