@@ -28,23 +28,24 @@ def command(
         raise BadInput("Give --json or --github, not both.")
     targets = declared_targets(load_matrix(matrix), tags or (), every=every or not tags)
     if github:
-        print(json.dumps({"include": _jobs(targets)}, separators=(",", ":")))
+        print(github_matrix(targets))
     elif as_json:
         print(json.dumps([_described(target) for target in targets], indent=1))
     else:
         print(_table(targets))
 
 
-def _jobs(targets: list[Target]) -> list[dict[str, object]]:
+def github_matrix(targets: list[Target]) -> str:
     if len(targets) > MAX_GITHUB_JOBS:
         raise BadInput(
             f"{len(targets)} cells are more than the {MAX_GITHUB_JOBS} jobs that GitHub runs "
             "from one matrix. Choose fewer with --tag."
         )
-    return [
+    jobs = [
         {"name": target.cell.name, "args": arguments_for(target.cell, target.runtimes)}
         for target in targets
     ]
+    return json.dumps({"include": jobs}, separators=(",", ":"))
 
 
 def _described(target: Target) -> dict[str, object]:

@@ -6,14 +6,17 @@ from typing import Annotated
 
 from typer import Option
 
+from genai_compat.cli.list_cells import github_matrix
 from genai_compat.cli.options import MatrixFile, PytestArguments
+from genai_compat.cli.output import deliver, refuse_overwriting
 from genai_compat.errors import BadInput, CouldNotTest, ExitStatus, worst
-from genai_compat.matrix.declared import load_matrix
+from genai_compat.matrix.cells import Target
+from genai_compat.matrix.declared import load_matrix, runtimes_file
 from genai_compat.matrix.proposals import proposals
 from genai_compat.paths import PACKAGE
 from genai_compat.redaction import loggable
 from genai_compat.running.suite import RunPlan
-from genai_compat.running.trials import Decision, adopt
+from genai_compat.running.trials import Decision, adopt, changed_cells
 
 
 def command(
@@ -27,13 +30,24 @@ def command(
     out: Annotated[
         Path, Option("--out", metavar="DIR", file_okay=False, help="Where the trials' results go.")
     ] = Path("results/update"),
+    deferred: Annotated[
+        Path | None,
+        Option(
+            "--defer-trials",
+            metavar="FILE",
+            dir_okay=False,
+            help="Make each edit that resolves, and write the cells to try as a GitHub matrix.",
+        ),
+    ] = None,
 ) -> ExitStatus:
     """Add new releases to the matrix, where the cells that they change pass."""
     declared = load_matrix(matrix)
     if declared.path.is_relative_to(PACKAGE) and not dry_run:
         raise BadInput("The installed matrix cannot be edited. Use a checkout, or --matrix FILE.")
     day = datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(days=cooling_off)
-    settings = RunPlan(out=out, pytest_arguments=tuple(pytest_arguments or ()))
+    refuse_overwriting(deferred, declared.path, runtimes_file(declared.path))
+    arguments = tuple(pytest_arguments or ())
+    settings = None if deferred else RunPlan(out=out, pytest_arguments=arguments)
     statuses = []
     for proposal in list(proposals(declared, day)):
         try:
@@ -42,6 +56,9 @@ def command(
             decision = Decision(f"could not be tested. {error}", error.status)
         statuses.append(decision.status)
         print(loggable(f"{proposal.title}: {decision.text}"), flush=True)
+    if deferred:
+        cells = changed_cells(declared, load_matrix(declared.path))
+        deliver(github_matrix([Target(cell=cell, runtimes=(None,)) for cell in cells]), deferred)
     if not statuses:
         print("The matrix is up to date.")
     return worst(statuses)

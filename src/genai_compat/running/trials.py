@@ -28,7 +28,8 @@ class Decision(NamedTuple):
     """That of the trial which decided."""
 
 
-def adopt(proposal: Proposal, path: Path, settings: RunPlan) -> Decision:
+def adopt(proposal: Proposal, path: Path, settings: RunPlan | None) -> Decision:
+    """Without settings no test is run, and an edit only has to resolve."""
     refusals = []
     for text in dict.fromkeys(proposal.texts()):
         try:
@@ -57,13 +58,19 @@ def _unlocked(spec: Spec) -> Spec:
     return replace(spec, lock_file=None)
 
 
-def _objection(old: Matrix, new: Matrix, settings: RunPlan) -> Decision | None:
+def changed_cells(old: Matrix, new: Matrix) -> list[Cell]:
+    before = set(map(_unlocked, old.specs))
+    return [cell for cell in (*new.cells, *new.exporters) if _unlocked(cell.spec) not in before]
+
+
+def _objection(old: Matrix, new: Matrix, settings: RunPlan | None) -> Decision | None:
     """A release may install and then refuse to export, so the cells must resolve and pass."""
     changed = set(map(_unlocked, new.specs)) - set(map(_unlocked, old.specs))
     for spec in changed:
         lock_of(spec)
-    every = (*new.cells, *new.exporters)
-    cells = [_on_trial(cell, old) for cell in every if _unlocked(cell.spec) in changed]
+    if settings is None:
+        return None
+    cells = [_on_trial(cell, old) for cell in changed_cells(old, new)]
     for quick in (True, False):
         for cell in cells:
             run = run_suite(cell, None, replace(settings, quick=quick))

@@ -1,4 +1,5 @@
 import datetime
+import json
 import shutil
 from pathlib import Path
 
@@ -99,3 +100,11 @@ def test_update_adds_a_runtime_and_no_cell_that_was_not_seen_to_pass(index, lock
     assert "transformers 5.10.0: left out. Cannot resolve" in done.stdout
     assert locked.path.read_text() == MATRIX
     assert cli("lock", "--check", "--matrix", locked.path).stdout == "5 locks are up to date.\n"
+
+
+def test_deferred_trials_are_the_cells_that_the_edits_changed(locked):
+    done = cli("update", "--matrix", locked.path, "--defer-trials=trials.json")
+    assert (done.returncode, "transformers 5.1.1: added" in done.stdout) == (0, True), done.stderr
+    (job,) = json.loads(Path("trials.json").read_bytes())["include"]
+    assert (job["name"], job["args"][-2:]) == ("transformers-5.1.1", ["--transformers", "5.1.1"])
+    assert not Path("results").exists()
