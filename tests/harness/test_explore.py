@@ -1,11 +1,17 @@
 """The search of `explore`, on verdicts that a rule gives. tests/harness/field has the real ones."""
 
+import json
+import subprocess
+import sys
+
 import pytest
 from command_line import cli
 
+from genai_compat.explore.reporting import Reporter
 from genai_compat.explore.search import Search
 from genai_compat.explore.strategies import draw_cases
 from genai_compat.explore.verdict import Verdict
+from genai_compat.matrix.declared import load_matrix
 from genai_compat.results.format import Outcome, Stage
 from genai_compat.space.choices import Setup, case_of
 
@@ -91,6 +97,27 @@ def test_a_pipeline_that_does_not_load_ends_its_round_and_agrees_with_nothing():
     search = searched(lambda *_: failure)
     assert search.outcomes == {Outcome.KNOWN: len(ROUNDS)}
     assert not search.agreeing_suites
+
+
+def test_a_finding_is_on_disk_while_the_search_goes_on(tmp_path):
+    reporter = Reporter(load_matrix().cells[0], None, [], tmp_path, seed=1)
+
+    def examine(case, _):
+        if search.new:
+            raise KeyboardInterrupt
+        return Verdict(case=case, **wrong(case.has("echo")) or {"outcome": Outcome.PASS})
+
+    search = Search(examine, reporter.write_tests)
+    with pytest.raises(KeyboardInterrupt):
+        search.run(ROUNDS, seconds=600)
+    assert json.loads((reporter.folder / "findings.jsonl").read_text())["case"]["options"]["echo"]
+    assert "'echo': True" in (reporter.folder / "test_findings.py").read_text()
+
+
+def test_no_space_needs_what_only_a_cell_has():
+    """The spaces are imported by their names, which import-linter cannot follow."""
+    program = "import sys; sys.modules['numpy'] = None; import genai_compat.explore.spaces"
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 @pytest.mark.parametrize(

@@ -17,8 +17,8 @@ from genai_compat.cli.options import CellOptions
 from genai_compat.environments.leases import lease
 from genai_compat.errors import BadInput, CouldNotTest, ExitStatus, suggestion, worst
 from genai_compat.explore.expedition import Expedition, Plan, explore
-from genai_compat.explore.reporting import Report, write_reports
-from genai_compat.explore.strategies import SETUPS
+from genai_compat.explore.reporting import Report, Reporter
+from genai_compat.explore.spaces import SPACES
 from genai_compat.redaction import loggable
 from genai_compat.results.format import Outcome
 from genai_compat.running.suite import RunPlan
@@ -31,7 +31,7 @@ def command(
     cell: CellOptions,
     suites: Annotated[
         list[str] | None,
-        Option("--suite", metavar="NAME", help=f"{', '.join(SETUPS)}. Repeatable."),
+        Option("--suite", metavar="NAME", help=f"{', '.join(SPACES)}. Repeatable."),
     ] = None,
     seconds: Annotated[
         float, Option(metavar="N", help="How long to search in each cell, on each runtime.")
@@ -48,7 +48,7 @@ def command(
     if not 0 < seconds < math.inf:
         raise BadInput(f"--seconds: {seconds:g} is not a number above zero.")
     plan = Plan(
-        suites=_suites(suites or list(SETUPS)),
+        suites=_suites(suites or list(SPACES)),
         seconds=seconds,
         seed=random.randrange(10**6) if seed is None else seed,
         device=(cell.device or "CPU").upper(),
@@ -61,13 +61,14 @@ def command(
         # A folder that cannot be made should not show only after an hour's search.
         out.mkdir(parents=True, exist_ok=True)
         for place, runtime in ((each.cell, on) for each in targets for on in each.runtimes):
+            reporter = Reporter(place, runtime, settings, out, plan.seed)
             try:
-                expeditions.append(explore(place, runtime, plan, scratch))
+                expeditions.append(explore(place, runtime, plan, scratch, reporter.write_tests))
             except CouldNotTest as error:
                 log.error("error: %s", error)
                 statuses.append(ExitStatus.COULD_NOT_TEST)
                 continue
-            reports += write_reports(expeditions[-1], settings, out, plan.seed)
+            reports += reporter.write_all(expeditions[-1].search)
             statuses.append(_status(expeditions[-1], plan.suites if suites else ()))
     if as_json:
         print(json.dumps(_summary(expeditions, reports, plan.seed), indent=1))
@@ -78,10 +79,10 @@ def command(
 
 def _suites(typed: Sequence[str]) -> list[str]:
     suites = {suite.strip().lower() for suite in typed}
-    for suite in suites.difference(SETUPS):
-        hint = suggestion(suite, SETUPS)
-        raise BadInput(f"--suite: explore searches {', '.join(SETUPS)}, and not {suite!r}.{hint}")
-    return [suite for suite in SETUPS if suite in suites]
+    for suite in suites.difference(SPACES):
+        hint = suggestion(suite, SPACES)
+        raise BadInput(f"--suite: explore searches {', '.join(SPACES)}, and not {suite!r}.{hint}")
+    return [suite for suite in SPACES if suite in suites]
 
 
 def _status(expedition: Expedition, asked_for: Sequence[str]) -> ExitStatus:

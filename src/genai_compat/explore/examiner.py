@@ -12,12 +12,12 @@ from genai_compat.explore.verdict import Verdict
 from genai_compat.known.issues import BUNDLED
 from genai_compat.known.judging import Excuses
 from genai_compat.paths import cache_folder
+from genai_compat.pipelines import pipeline_named
+from genai_compat.pipelines.searching import BaseCase, C
 from genai_compat.plugin.context import installation_of
 from genai_compat.results.format import Outcome, Record, Stage
-from genai_compat.space.case import Case
-from genai_compat.space.choices import releases_needed
 from genai_compat.space.diagnosis import Diagnosis, Doctor
-from genai_compat.space.subject import MODELS, CaseSubject
+from genai_compat.space.oracles import MODELS, ORACLE_OF
 from genai_compat.stages import fingerprints
 from genai_compat.stages.artifacts import Artifacts
 from genai_compat.stages.backends import DEFAULT
@@ -58,37 +58,37 @@ class Examiner:
         self._stages = Stages(_Unstored(ignore_caps=ignore_caps), runtime)
         self._installation = installation_of(self._stages)
         self._excuses = Excuses.read(BUNDLED, self._installation)
-        self._doctor = Doctor(self._stages, {issue.name for issue in self._excuses.issues})
+        self._issues = {issue.name for issue in self._excuses.issues}
 
-    def obstacle(self, data: object) -> str:
+    def obstacle(self, data: dict[str, Any]) -> str:
         """Why no case like this plain one can be tried. Makes the model's export if need be."""
-        case = msgspec.convert(data, Case)
+        case = _case_from(data)
         if margin_for(self._stages.runtime.properties(DEFAULT)) == REDUCED_PRECISION:
             return "below f32 a tiny model's rounding error exceeds the gaps between its tokens"
         for limit in MODELS[case.model].limits:
             if limit.rules_out(self._installation.packages):
                 return limit.reason
-        subject = CaseSubject.of(case, self._stages)
         try:
-            subject.backend(case), subject.export, subject.reference(case)
+            ORACLE_OF[case.model](self._stages).prepare(case)
         except StageFailure as failure:
             return f"{failure.outcome} at {failure.stage}: {failure}"
         return ""
 
-    def examine(self, data: object, on_a_new_pipeline: bool) -> object:
+    def examine(self, data: dict[str, Any], on_a_new_pipeline: bool) -> object:
         if on_a_new_pipeline:
             self._stages.runtime.mark_changed()
             self._stages.runtime.retire_changed()
-        return msgspec.to_builtins(self._verdict(msgspec.convert(data, Case)))
+        return msgspec.to_builtins(self._verdict(_case_from(data)))
 
-    def _verdict(self, case: Case) -> Verdict:
-        for what, since in releases_needed(case).items():
+    def _verdict(self, case: C) -> Verdict[C]:
+        oracle = ORACLE_OF[case.model](self._stages)
+        for what, since in oracle.releases_needed(case).items():
             if not satisfied(f"openvino-genai>={since}", self._installation.runtime_packages):
                 message = f"{what} came with GenAI {since}"
                 return Verdict(case=case, outcome=Outcome.UNSUPPORTED, message=message)
         found = evidence.begin()
         try:
-            diagnosis = self._doctor.diagnose(case)
+            diagnosis = Doctor(oracle, self._issues).diagnose(case)
         except StageFailure as error:
             diagnosis = Diagnosis(case, error)
         case, failure, issues = diagnosis.case, diagnosis.failure, diagnosis.issues
@@ -107,11 +107,12 @@ class Examiner:
         return Verdict(outcome=failure.outcome, stage=failure.stage, known_issues=issues, **told)
 
     def _issues_of_every_test(
-        self, case: Case, failure: StageFailure, traits: set[str]
+        self, case: BaseCase, failure: StageFailure, traits: set[str]
     ) -> tuple[str, ...]:
         """Such as an export that this runtime cannot load."""
+        suite = pipeline_named(MODELS[case.model].pipeline).suite
         record = Record(
-            id=f"tests/{case.pipeline}/explore[{case.model}-{case.backend}]",
+            id=f"tests/{suite}/explore[{case.model}-{getattr(case, 'backend', DEFAULT)}]",
             outcome=failure.outcome,
             stage=failure.stage,
             message=str(failure),
@@ -119,3 +120,7 @@ class Examiner:
         )
         name = self._excuses.judged(record).known_issue
         return (name,) if name else ()
+
+
+def _case_from(data: dict[str, Any]) -> Any:
+    return msgspec.convert(data, ORACLE_OF[data["model"]].case_type)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from importlib import import_module
@@ -16,21 +16,18 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from genai_compat.environments.building import build
 from genai_compat.errors import CouldNotTest
 from genai_compat.explore.search import Search
-from genai_compat.explore.strategies import SETUPS, draw_cases
+from genai_compat.explore.spaces import SPACE_OF, SPACES
 from genai_compat.explore.verdict import Verdict
 from genai_compat.matrix.cells import Cell, Runtime
+from genai_compat.pipelines.searching import BaseCase
 from genai_compat.results.format import Stage
 from genai_compat.running.invocation import write_shim
-from genai_compat.space.case import Case
-from genai_compat.space.choices import Setup, case_of
 from genai_compat.stages.calls import call
 from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure
 
 log = logging.getLogger(__name__)
 
-# How many cases share a pipeline: loading one takes as long as about five cases.
-_ROUND = {"llm": 40, "vlm": 20, "whisper": 20}
 # The examiner has shorter limits of its own, so this only ends a hang of the examiner itself.
 _TIMEOUT = 3600
 
@@ -60,7 +57,13 @@ class Expedition:
         return self.cell.name + (f" on GenAI {self.runtime.name}" if self.runtime else "")
 
 
-def explore(cell: Cell, runtime: Runtime | None, plan: Plan, scratch: Path) -> Expedition:
+def explore(
+    cell: Cell,
+    runtime: Runtime | None,
+    plan: Plan,
+    scratch: Path,
+    on_new: Callable[[Search], object],
+) -> Expedition:
     set_hypothesis_home_dir(scratch / "hypothesis")
     inside, python = build(cell.spec), str(build(runtime.spec).python) if runtime else None
     # On a tiny model, torch's threads only wait for each other.
@@ -69,19 +72,24 @@ def explore(cell: Cell, runtime: Runtime | None, plan: Plan, scratch: Path) -> E
     examiner = call(_examiner, *how).kept("examiner")
     with closing(Child(str(inside.python), variables, inside.variables())) as child:
 
-        def ask(method: str, case: Case, *more: object) -> Any:
+        def ask(method: str, case: BaseCase, *more: object) -> Any:
             request = call(_ask, examiner, method, [msgspec.to_builtins(case), *more])
             try:
                 return child.make(request, Stage.INSTALL, _TIMEOUT)
             except StageFailure as failure:
                 raise CouldNotTest(f"The search stopped at {case!r}: {failure}") from None
 
-        setups = [setup for suite in plan.suites for setup in SETUPS[suite]]
+        def examine(case: BaseCase, is_new: bool) -> Verdict[Any]:
+            kind: Any = Verdict
+            verdict: Verdict[Any] = msgspec.convert(ask("examine", case, is_new), kind[type(case)])
+            return verdict
+
         log.info("Preparing the models in %s", cell.name)
-        found = {setup: ask("obstacle", case_of(setup, {})) for setup in setups}
-        search = Search(lambda case, is_new: msgspec.convert(ask("examine", case, is_new), Verdict))
+        plain_cases = [each for suite in plan.suites for each in SPACES[suite].plain_cases]
+        found = [(each, ask("obstacle", each)) for each in plain_cases]
+        search = Search(examine, on_new)
         log.info("Searching for %g s with --seed %d", plan.seconds, plan.seed)
-        rounds = _rounds([each for each in setups if not found[each]], plan.seed)
+        rounds = _rounds([each for each, obstacle in found if not obstacle], plan.seed)
         started, seconds, problem = time.monotonic(), 0.0, ""
         try:
             search.run(rounds, plan.seconds)
@@ -89,22 +97,25 @@ def explore(cell: Cell, runtime: Runtime | None, plan: Plan, scratch: Path) -> E
             search.shrink_known()
         except (CouldNotTest, KeyboardInterrupt) as error:
             seconds, problem = time.monotonic() - started, str(error) or "It was interrupted."
-    obstacles = {setup.model: why for setup, why in found.items() if why}
+    obstacles = {plain.model: why for plain, why in found if why}
     return Expedition(cell, runtime, search, seconds, obstacles, problem)
 
 
-def _rounds(setups: list[Setup], seed: int) -> Iterator[list[Case]]:
+def _rounds(plain_cases: list[BaseCase], seed: int) -> Iterator[Sequence[BaseCase]]:
     """The suites take turns, so that a short search reaches each."""
-    suites = [[each for each in members if each in setups] for members in SETUPS.values()]
-    places = {each: members.index(each) / len(members) for members in suites for each in members}
-    # With an odd count of numbers to a pass, a setup has a scheduler in every other pass.
+
+    def place_in_suite(plain: BaseCase) -> float:
+        members = SPACE_OF[plain.model].plain_cases
+        return members.index(plain) / len(members)
+
+    # With an odd count of numbers to a pass, a pipeline gets an odd one in every other pass.
     numbers = (
-        seed * 1_000_003 + lap * (len(setups) | 1) + place
+        seed * 1_000_003 + lap * (len(plain_cases) | 1) + place
         for lap in count()
-        for place in range(len(setups))
+        for place in range(len(plain_cases))
     )
-    for setup, number in zip(cycle(sorted(setups, key=places.__getitem__)), numbers):
-        yield draw_cases(setup, _ROUND[case_of(setup, {}).pipeline], number)
+    for plain, number in zip(cycle(sorted(plain_cases, key=place_in_suite)), numbers):
+        yield SPACE_OF[plain.model].draw(plain, number)
 
 
 def _examiner(python: str | None, device: str, ov_config: object, ignore_caps: bool) -> Any:

@@ -1,32 +1,34 @@
 """Each finding as a test, with the commands that run it again and reproduce it."""
 
+import json
 import logging
 import shlex
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from genai_compat.explore.expedition import Expedition
-from genai_compat.explore.search import Finding
+from genai_compat.explore.search import Finding, Search
 from genai_compat.files import write_atomically
+from genai_compat.matrix.cells import Cell, Runtime
 from genai_compat.matrix.selection import arguments_for
+from genai_compat.pipelines.searching import BaseCase
 from genai_compat.redaction import redact
-from genai_compat.space.case import Case
 
 log = logging.getLogger(__name__)
 
-_TESTS = "test_findings.py"
+_TESTS, _REPORTS = "test_findings.py", "findings.jsonl"
 _IMPORTS = """\
 import pytest
 
-from genai_compat.space.case import Case
-from genai_compat.space.subject import MODELS
+{imports}
+from genai_compat.space.oracles import MODELS
 """
 _TEST = """\
 @pytest.mark.models(MODELS[{model!r}])
@@ -55,51 +57,79 @@ class Report(Struct, kw_only=True):
     """The path of its standalone script."""
 
 
-def write_reports(
-    expedition: Expedition, settings: Sequence[str], out: Path, seed: int
-) -> list[Report]:
-    """New findings come first. `settings` are the options that `run` needs besides the cell."""
-    search, cell, runtime = expedition.search, expedition.cell, expedition.runtime
-    named = {f"test_new_{number}": each for number, each in enumerate(search.new, 1)}
-    named |= {f"test_{name.replace('-', '_')}": search.known[name] for name in sorted(search.known)}
-    if not named:
-        return []
-    folder = out.absolute() / f"{cell.name}{f'@{runtime.name}' if runtime else ''}-seed-{seed}"
-    run = ["run", *arguments_for(cell, [runtime]), *settings, "--no-known-issues"]
-    run += [f"--out={folder}", "--"]
-    reports = {
-        name: _report(name, finding, expedition, [*run, f"{folder / _TESTS}::{name}"])
-        for name, finding in named.items()
-    }
-    tests = (report.test for report in reports.values())
-    write_atomically(folder / _TESTS, "\n\n".join([_IMPORTS, *tests]))
-    new = {name: each for name, each in named.items() if not each.known_issue}
-    # Whoever will not wait for the scripts still gets the findings.
-    with suppress(KeyboardInterrupt):
-        for name, script in _scripts(new, run, folder):
-            reports[name].repro = str(script)
-    return list(reports.values())
+@dataclass(frozen=True)
+class Reporter:
+    """Writes the findings of one cell and runtime."""
+
+    cell: Cell
+    runtime: Runtime | None
+    settings: Sequence[str]
+    """The options that `run` needs besides the cell."""
+    out: Path
+    seed: int
+
+    @property
+    def folder(self) -> Path:
+        place = self.cell.name + (f"@{self.runtime.name}" if self.runtime else "")
+        return self.out.absolute() / f"{place}-seed-{self.seed}"
+
+    def write_tests(self, search: Search) -> dict[str, Report]:
+        """It is quick, so that each finding is on disk while the search goes on."""
+        named = _named(search)
+        reports = {name: self._report(name, finding) for name, finding in named.items()}
+        kinds = {type(finding.case) for finding in named.values()}
+        imports = sorted(f"from {kind.__module__} import {kind.__name__}" for kind in kinds)
+        head = _IMPORTS.format(imports="\n".join(imports))
+        tests = (report.test for report in reports.values())
+        write_atomically(self.folder / _TESTS, "\n\n".join([head, *tests]))
+        self._store(reports)
+        return reports
+
+    def write_all(self, search: Search) -> list[Report]:
+        """The tests, and the scripts of the new findings, which come first."""
+        if not (named := _named(search)):
+            return []
+        reports = self.write_tests(search)
+        new = {name: each for name, each in named.items() if not each.known_issue}
+        # Whoever will not wait for the scripts still gets the findings.
+        with suppress(KeyboardInterrupt):
+            for name, script in _scripts(new, self._run, self.folder):
+                reports[name].repro = str(script)
+                self._store(reports)
+        return list(reports.values())
+
+    @property
+    def _run(self) -> list[str]:
+        options = [*arguments_for(self.cell, [self.runtime]), *self.settings, "--no-known-issues"]
+        return ["run", *options, f"--out={self.folder}", "--"]
+
+    def _store(self, reports: dict[str, Report]) -> None:
+        lines = (f"{json.dumps(msgspec.to_builtins(each))}\n" for each in reports.values())
+        write_atomically(self.folder / _REPORTS, "".join(lines))
+
+    def _report(self, name: str, finding: Finding) -> Report:
+        verdict, test = finding.verdict, f"{self.folder / _TESTS}::{name}"
+        return Report(
+            case=msgspec.to_builtins(verdict.case),
+            outcome=verdict.outcome,
+            known_issue=finding.known_issue,
+            message=redact(verdict.message),
+            count=finding.count,
+            cell=self.cell.name,
+            runtime=self.runtime.name if self.runtime else None,
+            test=_TEST.format(model=verdict.case.model, name=name, case=_source(verdict.case)),
+            rerun=redact(shlex.join(["genai-compat", *self._run, test])),
+        )
 
 
-def _report(name: str, finding: Finding, expedition: Expedition, run: list[str]) -> Report:
-    verdict = finding.verdict
-    return Report(
-        case=msgspec.to_builtins(verdict.case),
-        outcome=verdict.outcome,
-        known_issue=finding.known_issue,
-        message=redact(verdict.message),
-        count=finding.count,
-        cell=expedition.cell.name,
-        runtime=expedition.runtime.name if expedition.runtime else None,
-        test=_TEST.format(model=verdict.case.model, name=name, case=_source(verdict.case)),
-        rerun=redact(shlex.join(["genai-compat", *run])),
-    )
+def _named(search: Search) -> dict[str, Finding]:
+    new = {f"test_new_{number}": each for number, each in enumerate(search.new, 1)}
+    return new | {f"test_{n.replace('-', '_')}": search.known[n] for n in sorted(search.known)}
 
 
-def _source(case: Case) -> str:
-    given = msgspec.to_builtins(case)
-    lines = (f"{name}={getattr(case, name)!r}," for name in given)
-    return "Case(" + "".join(f"\n            {line}" for line in lines) + "\n        )"
+def _source(case: BaseCase) -> str:
+    lines = (f"\n            {name}={getattr(case, name)!r}," for name in msgspec.to_builtins(case))
+    return f"{type(case).__name__}({''.join(lines)}\n        )"
 
 
 def _scripts(new: dict[str, Finding], run: list[str], folder: Path) -> Iterator[tuple[str, Path]]:

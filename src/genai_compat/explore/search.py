@@ -6,26 +6,27 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
-from genai_compat.explore.shrinking import features, shrink
+from genai_compat.explore.shrinking import shrink
+from genai_compat.explore.spaces import SPACE_OF
 from genai_compat.explore.verdict import Verdict
+from genai_compat.pipelines.searching import BaseCase
 from genai_compat.results.format import AGREEING, Outcome, Stage
-from genai_compat.space.case import Case, is_defined
-from genai_compat.space.choices import must_be_refused
 
 log = logging.getLogger(__name__)
 
-Examine = Callable[[Case, bool], Verdict]
+Examine = Callable[[BaseCase, bool], Verdict[Any]]
 """Gives the verdict on a case, on a new pipeline if the second argument is true."""
 
 
 @dataclass
 class Finding:
-    case: Case
+    case: BaseCase
     """As drawn and shrunk. The verdict has it with real values."""
-    verdict: Verdict
+    verdict: Verdict[Any]
     count: int = 1
 
     @property
@@ -36,15 +37,17 @@ class Finding:
 @dataclass
 class Search:
     examine: Examine
+    on_new: Callable[["Search"], object] = lambda _: None
+    """Called as soon as a new finding is confirmed and shrunk."""
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     agreeing_suites: set[str] = field(default_factory=set)
     """Those in which GenAI gave a right answer. A refusal is not one."""
     new: list[Finding] = field(default_factory=list)
     known: dict[str, Finding] = field(default_factory=dict)
-    unconfirmed: list[Verdict] = field(default_factory=list)
+    unconfirmed: list[Verdict[Any]] = field(default_factory=list)
     """Failures that a new pipeline did not repeat, even after the same earlier requests."""
 
-    def run(self, rounds: Iterable[Sequence[Case]], seconds: float) -> None:
+    def run(self, rounds: Iterable[Sequence[BaseCase]], seconds: float) -> None:
         """The cases of a round share a pipeline."""
         deadline = time.monotonic() + seconds
         for cases in rounds:
@@ -59,30 +62,31 @@ class Search:
     def shrink_known(self) -> None:
         for name, finding in self.known.items():
 
-            def has_it(verdict: Verdict, name: str = name) -> bool:
+            def has_it(verdict: Verdict[Any], name: str = name) -> bool:
                 return verdict.known_issues == (name,)
 
             # Each further try of a hang would cost the whole wait.
             if finding.verdict.outcome is not Outcome.TIMEOUT:
                 finding.case, finding.verdict = self._shrunk(finding.case, finding.verdict, has_it)
 
-    def _note(self, case: Case, verdict: Verdict, earlier: Sequence[Case]) -> None:
+    def _note(self, case: BaseCase, verdict: Verdict[Any], earlier: Sequence[BaseCase]) -> None:
         self.outcomes[Outcome.KNOWN if verdict.known_issues else verdict.outcome] += 1
-        if verdict.outcome in AGREEING and not must_be_refused(case):
-            self.agreeing_suites.add(case.pipeline)
+        space = SPACE_OF[case.model]
+        if verdict.outcome in AGREEING and not space.must_be_refused(case):
+            self.agreeing_suites.add(space.suite)
         if verdict.known_issues:
             self._note_known(case, verdict)
         elif _is_new(verdict):
             self._note_new(case, verdict, earlier)
 
-    def _note_known(self, case: Case, verdict: Verdict) -> None:
+    def _note_known(self, case: BaseCase, verdict: Verdict[Any]) -> None:
         name = verdict.known_issues[0]
         finding = self.known.setdefault(name, Finding(case, verdict, count=0))
         finding.count += 1
         if _size(case, verdict) < _size(finding.case, finding.verdict):
             finding.case, finding.verdict = case, verdict
 
-    def _note_new(self, case: Case, verdict: Verdict, earlier: Sequence[Case]) -> None:
+    def _note_new(self, case: BaseCase, verdict: Verdict[Any], earlier: Sequence[BaseCase]) -> None:
         if same := next((each for each in self.new if self._has_cause(case, verdict, each)), None):
             same.count += 1
             return
@@ -92,8 +96,8 @@ class Search:
                 return
         self.unconfirmed.append(verdict)
 
-    def _add(self, case: Case, verdict: Verdict) -> None:
-        def fails_alike(other: Verdict) -> bool:
+    def _add(self, case: BaseCase, verdict: Verdict[Any]) -> None:
+        def fails_alike(other: Verdict[Any]) -> bool:
             return _is_new(other) and other.symptom == verdict.symptom
 
         small, shrunk = self._shrunk(case, verdict, fails_alike)
@@ -103,42 +107,44 @@ class Search:
                 return
         log.info("New %s: %r", shrunk.outcome, shrunk.case)
         self.new.append(Finding(small, shrunk))
+        self.on_new(self)
 
-    def _has_cause(self, case: Case, verdict: Verdict, finding: Finding) -> bool:
+    def _has_cause(self, case: BaseCase, verdict: Verdict[Any], finding: Finding) -> bool:
         """Whether the case has all that the finding needs, and is sound without some of it."""
-        needs, simpler = _needs(finding.case), features(case)
+        space = SPACE_OF[case.model]
+        needs, simpler = _needs(finding.case), space.features(case)
         if finding.verdict.symptom != verdict.symptom or not needs <= _needs(case):
             return False
         candidates = (simpler[name] for name in sorted(needs & simpler.keys()))
-        others = (each for each in candidates if is_defined(each))
+        others = (each for each in candidates if space.is_defined(each))
         return not needs & simpler.keys() or any(
             not _is_new(self.examine(each, False)) for each in others
         )
 
     def _shrunk(
-        self, case: Case, verdict: Verdict, is_alike: Callable[[Verdict], bool]
-    ) -> tuple[Case, Verdict]:
+        self, case: BaseCase, verdict: Verdict[Any], is_alike: Callable[[Verdict[Any]], bool]
+    ) -> tuple[BaseCase, Verdict[Any]]:
         """A used pipeline is quick, but only a new one shows that the case fails by itself."""
 
-        def still_fails(is_new: bool, simpler: Case) -> bool:
+        def still_fails(is_new: bool, simpler: BaseCase) -> bool:
             return is_alike(self.examine(simpler, is_new))
 
         for is_new in [True] if case.before else [False, True]:
-            small = shrink(case, partial(still_fails, is_new))
+            small = shrink(SPACE_OF[case.model], case, partial(still_fails, is_new))
             if is_alike(last := self.examine(small, True)):
                 return small, last
         return case, verdict
 
 
-def _is_new(verdict: Verdict) -> bool:
+def _is_new(verdict: Verdict[Any]) -> bool:
     return verdict.is_failure and not verdict.known_issues
 
 
-def _needs(case: Case) -> set[str]:
-    """The prompt and the length only decide whether a fault happens to show."""
-    names = {case.pipeline, *features(case)} - {"prompts", "speech", "max_new_tokens"}
+def _needs(case: BaseCase) -> set[str]:
+    space = SPACE_OF[case.model]
+    names = {space.suite, *space.features(case)} - space.incidental
     return names | ({"earlier requests"} if case.before else set())
 
 
-def _size(case: Case, verdict: Verdict) -> tuple[int, int]:
-    return len(verdict.known_issues), len(features(case))
+def _size(case: BaseCase, verdict: Verdict[Any]) -> tuple[int, int]:
+    return len(verdict.known_issues), len(SPACE_OF[case.model].features(case))

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 from msgspec.structs import replace
 
-from genai_compat.space.case import Case, is_defined
+from genai_compat.pipelines.searching import C, Space
+from genai_compat.space.case import Case
 from genai_compat.space.choices import Setup, bare_case_of
 
 _PLAIN_MODELS = {"llm": "llama", "vlm": "llava"}
@@ -12,17 +13,28 @@ _ASSISTANCE = ("num_assistant_tokens", "max_ngram_size", "assistant_confidence_t
 _INPUTS = ("prompts", "picture", "speech", "entry", "keywords")
 
 
-def shrink(case: Case, still_fails: Callable[[Case], bool]) -> Case:
+def shrink(space: Space[C], case: C, still_fails: Callable[[C], bool]) -> C:
     """Ends with a case none of whose simpler forms fails."""
     place = misses = 0
     # Going on from the last success spares trying again what the case was just seen to need.
-    while misses < len(forms := list(_simpler(case))):
+    while misses < len(forms := list(_simpler(space, case))):
         simpler = forms[place % len(forms)]
-        if (is_defined(simpler) or not is_defined(case)) and still_fails(simpler):
+        if (space.is_defined(simpler) or not space.is_defined(case)) and still_fails(simpler):
             case, misses = simpler, 0
         else:
             place, misses = place + 1, misses + 1
     return case
+
+
+def _simpler(space: Space[C], case: C) -> Iterator[C]:
+    half = len(case.before) // 2
+    if half:
+        yield replace(case, before=case.before[half:])
+        yield replace(case, before=case.before[:half])
+    for place in range(len(case.before)):
+        yield replace(case, before=case.before[:place] + case.before[place + 1 :])
+    yield from space.features(case).values()
+    yield from space.further_steps(case)
 
 
 def features(case: Case) -> dict[str, Case]:
@@ -46,14 +58,7 @@ def features(case: Case) -> dict[str, Case]:
     return found
 
 
-def _simpler(case: Case) -> Iterator[Case]:
-    half = len(case.before) // 2
-    if half:
-        yield replace(case, before=case.before[half:])
-        yield replace(case, before=case.before[:half])
-    for place in range(len(case.before)):
-        yield replace(case, before=case.before[:place] + case.before[place + 1 :])
-    yield from features(case).values()
+def further_steps(case: Case) -> Iterator[Case]:
     # These options cannot go one at a time.
     for names in (("do_sample", "top_k"), ("num_beams", "num_return_sequences")):
         if case.options.keys() >= set(names):

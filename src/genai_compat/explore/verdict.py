@@ -1,15 +1,16 @@
 """What the examiner in the cell says of one case."""
 
 import re
+from typing import Generic
 
 from msgspec import Struct
 
+from genai_compat.pipelines.searching import C
 from genai_compat.results.format import AGREEING, Outcome, Stage
-from genai_compat.space.case import Case
 
 
-class Verdict(Struct, frozen=True, kw_only=True):
-    case: Case
+class Verdict(Struct, Generic[C], frozen=True, kw_only=True):
+    case: C
     """With real values. After a new failure, it has as few known faults as could be taken out."""
     outcome: Outcome
     """`unsupported` where the case says nothing of GenAI, as when the reference has no answer."""

@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import field
 from msgspec.structs import replace
+
+from genai_compat.pipelines.searching import BaseCase
 
 Entry = Literal["tokens", "strings", "stream", "draws"]
 
@@ -21,10 +23,9 @@ FAST_PATHS = ("prompt-lookup", "good-draft", "poor-draft")
 PENALTIES = ("repetition_penalty", "presence_penalty", "frequency_penalty")
 
 
-class Case(Struct, frozen=True, kw_only=True, omit_defaults=True, repr_omit_defaults=True):
-    model: str
+class Case(BaseCase, frozen=True, kw_only=True):
     backend: str
-    scheduler: dict[str, Any] = {}
+    scheduler: dict[str, Any] = field(default_factory=dict)
     """Fields of GenAI's `SchedulerConfig`, on top of the backend's own."""
     prompts: tuple[str, ...] = ()
     picture: tuple[int, int] | None = None
@@ -39,8 +40,7 @@ class Case(Struct, frozen=True, kw_only=True, omit_defaults=True, repr_omit_defa
     """By GenAI's names. "@3" is token 3 of the answer without such options, "@3:5" the text of
     its tokens 3 and 4, and "@prompt+5" the prompt's length plus 5."""
     before: tuple["Case", ...] = ()
-    """What the same pipeline was asked earlier."""
-    as_if: dict[str, Any] = {}
+    as_if: dict[str, Any] = field(default_factory=dict)
     """Options that only the reference gets, so that it imitates a known fault."""
 
     @property

@@ -1,37 +1,19 @@
 """How each known issue shows in generated cases. matrices/known_issues/ has its cause and range."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from genai_compat.pipelines.searching import KnownFault
 from genai_compat.space.case import PENALTIES, Case
 from genai_compat.space.choices import Setup, case_of
 from genai_compat.space.fields import ALPHABET, NEVER_SAID
-
-Symptom = str
-"""Such as "mismatch of score: ..." or "error at generate: ..."."""
 
 _ANSWER = "^mismatch of (tokens|text|score|frequencies)"
 _ACCEPTED = "^mismatch of refusal"
 _GRAMMAR_HAS_ENDED = "^error at generate(?s:.*)GrammarMatcher has terminated"
 _SCORE = "^mismatch of score"
-
-
-@dataclass(frozen=True)
-class KnownFault:
-    name: str
-    needs: Callable[[Case], object]
-    symptom: str
-    """A regular expression."""
-    variants: Callable[[Case], Sequence[Case]]
-    """If this fault is all that is wrong with a case, one of these passes."""
-    example: Case | None = None
-    """The suite runs it, so that the issue is seen to be fixed. Without one, another test does."""
-
-    def explains(self, case: Case, symptom: Symptom) -> bool:
-        return bool(self.needs(case) and re.search(self.symptom, symptom))
 
 
 def _imitated(**options: object) -> Callable[[Case], list[Case]]:
@@ -90,7 +72,7 @@ def _has_samples(case: Case) -> bool:
     return case.is_sampled and case.sequences > 1
 
 
-KNOWN_FAULTS = (
+KNOWN_FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "ngram-ban-needs-beams",
         lambda case: case.has("no_repeat_ngram_size") and not case.has_beams,

@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from genai_compat.models.recipe import Recipe
 from genai_compat.models.tiny_llms import LLAMA, LLAMA_DRAFT, LLAMA_TERSE
 from genai_compat.models.tiny_variants import LLAMA_WITH_LORA_HEAD, PHI_NEGATIVE
 from genai_compat.models.tiny_vlms import LLAVA, QWEN2_VL
@@ -26,8 +25,8 @@ from genai_compat.stages.runtime import Loader
 from genai_compat.stages.session import Stages
 from genai_compat.stages.workers.genai_adapter import Options
 
-_RECIPES = (LLAMA, LLAMA_TERSE, LLAMA_WITH_LORA_HEAD, PHI_NEGATIVE, LLAVA, QWEN2_VL, WHISPER_RANDOM)
-MODELS: dict[str, Recipe] = {recipe.name: recipe for recipe in _RECIPES}
+RECIPES = (LLAMA, LLAMA_TERSE, LLAMA_WITH_LORA_HEAD, PHI_NEGATIVE, LLAVA, QWEN2_VL, WHISPER_RANDOM)
+_MODELS = {recipe.name: recipe for recipe in RECIPES}
 
 _DRAFTS = {"good-draft": LLAMA, "poor-draft": LLAMA_DRAFT}
 _BACKENDS = {
@@ -50,7 +49,7 @@ _PATIENCE = 15
 class CaseSubject(Subject):
     @classmethod
     def of(cls, case: Case, stages: Stages) -> "CaseSubject":
-        return cls(MODELS[case.model], stages)
+        return cls(_MODELS[case.model], stages)
 
     def settled(self, case: Case) -> Case:
         """The case with real values in place of those that begin with "@"."""
