@@ -18,6 +18,8 @@ def checkpoint_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
             return artifacts.download(pinned)
         case Tiny(files=files) if recipe.pipeline == "tokenizer":
             return artifacts.checkpoint(call(tokenizer_files.write, OUTPUT, files))
+        case Tiny(files=files) if build := pipeline_named(recipe.pipeline).build:
+            return artifacts.checkpoint(call(build, OUTPUT, files))
         case Tiny(files=files, token_scales=scales):
             classes = list(pipeline_named(recipe.pipeline).transformers_classes)
             return artifacts.checkpoint(
@@ -37,6 +39,8 @@ def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
     source = checkpoint_of(recipe, artifacts).argument
     if recipe.is_tiny and recipe.pipeline == "tokenizer":
         work = call(tokenizer_files.convert, OUTPUT, source)
+    elif export := pipeline_named(recipe.pipeline).export:
+        work = call(export, OUTPUT, source, export_arguments(recipe))
     elif pipeline_named(recipe.pipeline).export_task is None:
         work = call(optimum_export.export_tokenizer_only, OUTPUT, source, recipe.trust_remote_code)
     elif recipe.is_exported_by_id and isinstance(recipe.checkpoint, Hub):
