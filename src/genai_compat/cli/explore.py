@@ -40,6 +40,9 @@ def command(
         int | None, Option(metavar="N", min=0, help="Default: a new one, which is printed.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print JSON in place of text.")] = False,
+    scripts: Annotated[
+        bool, Option(help="Write and try a script for each new finding, in about 30 s each.")
+    ] = True,
     out: Annotated[
         Path, Option(metavar="DIR", file_okay=False, help="Where the tests and scripts go.")
     ] = Path("findings"),
@@ -68,7 +71,7 @@ def command(
                 log.error("error: %s", error)
                 statuses.append(ExitStatus.COULD_NOT_TEST)
                 continue
-            reports += reporter.write_all(expeditions[-1].search)
+            reports += reporter.write_all(expeditions[-1].search, with_scripts=scripts)
             statuses.append(_status(expeditions[-1], plan.suites if suites else ()))
     if as_json:
         print(json.dumps(_summary(expeditions, reports, plan.seed), indent=1))

@@ -1,6 +1,7 @@
 """The part of `explore` that runs in the cell. The command's own process never imports it."""
 
 import sys
+from collections import OrderedDict
 from typing import Any, TypeVar, cast
 
 import msgspec
@@ -31,7 +32,7 @@ from genai_compat.versions import satisfied
 T = TypeVar("T")
 
 _TIMEOUT = 120
-_REMEMBERED = 500
+_REMEMBERED = 2000
 
 
 class _Unstored(Artifacts):
@@ -39,14 +40,15 @@ class _Unstored(Artifacts):
 
     def __init__(self, *, ignore_caps: bool) -> None:
         super().__init__(Store(cache_folder()), lambda _: None, ignore_caps=ignore_caps)
-        self._recent: dict[str, object] = {}
+        self._recent: OrderedDict[str, object] = OrderedDict()
 
     def answer(self, stage: Stage, call: Call[T]) -> T:
         key = fingerprints.digest(call)
         if key not in self._recent:
-            if len(self._recent) == _REMEMBERED:
-                self._recent.clear()
             self._recent[key] = self._children[stage].make(call, stage, _TIMEOUT)
+        self._recent.move_to_end(key)
+        if len(self._recent) > _REMEMBERED:
+            self._recent.popitem(last=False)
         return cast(T, self._recent[key])
 
 

@@ -2,10 +2,12 @@
 
 import json
 import logging
+import os
 import shlex
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,6 +26,8 @@ from genai_compat.redaction import redact
 log = logging.getLogger(__name__)
 
 _TESTS, _REPORTS = "test_findings.py", "findings.jsonl"
+# Each takes about a gigabyte.
+_SCRIPTS_AT_ONCE = 4
 _IMPORTS = """\
 import pytest
 
@@ -85,12 +89,12 @@ class Reporter:
         self._store(reports)
         return reports
 
-    def write_all(self, search: Search) -> list[Report]:
-        """The tests, and the scripts of the new findings, which come first."""
+    def write_all(self, search: Search, *, with_scripts: bool) -> list[Report]:
+        """New findings come first."""
         if not (named := _named(search)):
             return []
         reports = self.write_tests(search)
-        new = {name: each for name, each in named.items() if not each.known_issue}
+        new = {name: each for name, each in named.items() if with_scripts and not each.known_issue}
         # Whoever will not wait for the scripts still gets the findings.
         with suppress(KeyboardInterrupt):
             for name, script in _scripts(new, self._run, self.folder):
@@ -137,14 +141,20 @@ def _scripts(new: dict[str, Finding], run: list[str], folder: Path) -> Iterator[
     if new:
         log.info("Running the new findings as tests, and writing their scripts")
         _command([*run, "-q", *(f"{_TESTS}::{name}" for name in new)], folder)
-    for name, finding in new.items():
-        script = folder / f"repro_{name.removeprefix('test_')}.py"
-        test = f"{_TESTS}::{name}[{finding.case.model}]"
-        done = _command(["repro", str(folder), test, f"--out={script}"], folder)
-        if done.returncode == 0:
-            yield name, script
-        else:
-            log.warning("No script for %s: %s", name, done.stderr.rpartition("error: ")[2].strip())
+    scripts = {name: folder / f"repro_{name.removeprefix('test_')}.py" for name in new}
+
+    def write(name: str) -> "subprocess.CompletedProcess[str]":
+        test = f"{_TESTS}::{name}[{new[name].case.model}]"
+        return _command(["repro", str(folder), test, f"--out={scripts[name]}"], folder)
+
+    # `repro` runs each script, which exports its model anew and keeps one core busy.
+    with ThreadPoolExecutor(min(_SCRIPTS_AT_ONCE, os.cpu_count() or 1)) as pool:
+        for name, done in zip(new, pool.map(write, new), strict=True):
+            if done.returncode == 0:
+                yield name, scripts[name]
+            else:
+                reason = done.stderr.rpartition("error: ")[2].strip()
+                log.warning("No script for %s: %s", name, reason)
 
 
 def _command(words: list[str], folder: Path) -> "subprocess.CompletedProcess[str]":

@@ -51,11 +51,14 @@ class Search:
         """The cases of a round share a pipeline."""
         deadline = time.monotonic() + seconds
         for cases in rounds:
+            earlier: list[BaseCase] = []
             for place, case in enumerate(cases):
                 if time.monotonic() >= deadline:
                     return
                 verdict = self.examine(case, place == 0)
-                self._note(case, verdict, cases[:place])
+                self._note(case, verdict, earlier)
+                # Asked again before another case, it would fail in that case's place.
+                earlier += [case] * (verdict.outcome not in (Outcome.CRASH, Outcome.TIMEOUT))
                 if verdict.stage is Stage.LOAD:
                     break
 

@@ -66,7 +66,16 @@ def draw_cases(setup: Setup, count: int, number: int) -> list[Case]:
         scheduler = {
             n: value(n) for n, each in fields if random.random() < (0.5 if each.usual else 0.1)
         }
+    if _takes_no_request(case_of(setup, scheduler)):
+        # Each refusal of the scheduler costs a new pipeline.
+        count = 2
     return [_case(setup, scheduler, value, random) for _ in range(count)]
+
+
+def _takes_no_request(case: Case) -> bool:
+    is_whole = case.scheduler.get("dynamic_split_fuse") is False
+    is_crowded = is_whole and case.step < case.scheduler.get("max_num_seqs", 256)
+    return is_crowded or case.step == 0
 
 
 def _valuations(setup: Setup, count: int, number: int) -> list[Choices]:

@@ -68,6 +68,12 @@ class Case(BaseCase, frozen=True, kw_only=True):
     def has_draft(self) -> bool:
         return self.backend.endswith("-draft")
 
+    @property
+    def step(self) -> int:
+        """How many tokens the scheduler takes at once."""
+        usual = 16 if self.backend == "batching" else 256
+        return int(self.scheduler.get("max_num_batched_tokens", usual))
+
     def has(self, *names: str) -> bool:
         """Whether any of these options is set, to something other than zero or nothing."""
         return any(self.options.get(name) for name in names)

@@ -1,7 +1,6 @@
 """Setting GenAI's answer to one case against its oracle."""
 
 import math
-import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -30,9 +29,8 @@ from genai_compat.versions import satisfied
 _DRAWS, _SEEDS = 200, 5
 # A right sampler strays further once in a hundred million tokens.
 _DEVIATIONS = 6
-_CHECKS_UP_FRONT = re.compile(
-    r"generation_config\.cpp|^(Type|Attribute)Error|lang_to_id|Echo is not"
-)
+# After any other error the request may have left its state in the pipeline, so that is not kept.
+_CHECKS_UP_FRONT = r"generation_config\.cpp|^(Type|Attribute)Error|lang_to_id|Echo is not"
 _CHANGE_SCORES = (*PENALTIES, "do_sample", "min_new_tokens", "structured_output_config")
 
 
@@ -46,12 +44,11 @@ def may_not_fit(case: Case) -> bool:
     """Whether the scheduler is so small that a refusal is as right as an answer."""
     scheduler, beams = case.scheduler, case.options.get("num_beams", 1)
     sequences = max(beams, _DRAWS if case.entry == "draws" else case.sequences)
-    step = scheduler.get("max_num_batched_tokens", 16 if case.backend == "batching" else 256)
     is_whole = scheduler.get("dynamic_split_fuse") is False
     return bool(
         0 < scheduler.get("num_kv_blocks", 0) < 16
-        or (is_whole and (step < 256 or "max_num_seqs" in scheduler))
-        or step < sequences
+        or (is_whole and (case.step < 256 or "max_num_seqs" in scheduler))
+        or case.step < sequences
     )
 
 
@@ -59,17 +56,14 @@ def ask_genai(subject: CaseSubject, case: Case, *, catches: bool) -> Answer:
     """Where the child `catches` an error, it keeps its pipeline, which saves a load."""
     may_refuse = must_be_refused(case) or may_not_fit(case)
     try:
-        answer = _ask(subject, case, catches=catches or may_refuse)
+        answer = _ask(subject, case, _CHECKS_UP_FRONT if catches or may_refuse else None)
     except StageFailure as failure:
-        if not (may_refuse and (failure.stage, failure.outcome) == (Stage.LOAD, Outcome.ERROR)):
+        is_genais = failure.stage in (Stage.LOAD, Stage.GENERATE)
+        if not (may_refuse and is_genais and failure.outcome is Outcome.ERROR):
             raise
         answer = Answer([], str(failure))
     if not answer.refusal:
         return answer
-    if not _CHECKS_UP_FRONT.search(answer.refusal):
-        # The request may have left its state in the pipeline.
-        subject.stages.runtime.mark_changed()
-        subject.stages.runtime.retire_changed()
     if not may_refuse:
         raise StageFailure(Stage.GENERATE, answer.refusal)
     # An error is a refusal only if a plain request gets none.
@@ -77,19 +71,19 @@ def ask_genai(subject: CaseSubject, case: Case, *, catches: bool) -> Answer:
     return answer
 
 
-def _ask(subject: CaseSubject, case: Case, *, catches: bool) -> Answer:
+def _ask(subject: CaseSubject, case: Case, caught: str | None) -> Answer:
     requests = [case]
     if case.entry == "draws" and not must_be_refused(case):
         seeds = (case.options.get("rng_seed", 0) + seed for seed in range(_SEEDS))
         requests = [case.but(num_return_sequences=_DRAWS, rng_seed=seed) for seed in seeds]
     for earlier in case.before:
-        subject.genai(subject.settled(earlier), catches=True)
+        subject.genai(subject.settled(earlier), caught="")
     if case.scheduler.get("enable_prefix_caching"):
         # So that the request that counts finds its prompt in the cache.
         requests.insert(0, case)
     replies = []
     for request in requests:
-        replies.append(subject.genai(request, catches=catches))
+        replies.append(subject.genai(request, caught=caught))
         if replies[-1]["refusal"]:
             return Answer([], replies[-1]["refusal"])
     counted = replies[1:] if case.scheduler.get("enable_prefix_caching") else replies

@@ -1,5 +1,6 @@
 """What GenAI answers to a case."""
 
+import re
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -17,17 +18,21 @@ class Reply(TypedDict):
 
 
 def reply(
-    pipe: Any, inputs: Options, entry: str, keywords: bool, options: Options, catches: bool
+    pipe: Any, inputs: Options, entry: str, keywords: bool, options: Options, caught: str | None
 ) -> Reply:
-    """`inputs` are `prompts` and perhaps `images`, or else `audio`."""
+    """`inputs` are `prompts` and perhaps `images`, or else `audio`.
+
+    An error that matches the expression `caught` is returned. Any other costs the pipeline.
+    """
     chunks: list[str] = []
     try:
         extras = {"streamer": streamer(chunks, None)} if entry == "stream" else {}
         rows = _rows(pipe, inputs, entry, _settings(pipe, options, keywords) | extras)
     except Exception as error:
-        if not catches:
+        refusal = f"{type(error).__name__}: {error}"
+        if caught is None or not re.search(caught, refusal):
             raise
-        return {"rows": [], "refusal": f"{type(error).__name__}: {error}"}
+        return {"rows": [], "refusal": refusal}
     return {"rows": [row | {"chunks": chunks} for row in rows], "refusal": ""}
 
 

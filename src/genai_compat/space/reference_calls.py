@@ -109,17 +109,19 @@ class _Ruled:
         self.ends = [model.generation_config.eos_token_id, *_stop_tokens(options)]
         self.start = 0
         self.first_chances: list[float] = []
+        self.pieces: list[str] = []
         self.is_cornered = False
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.model, name)
 
     def generate(self, **arguments: Any) -> Any:
-        processors = [self._scores, *arguments.get("logits_processor", ())]
+        processors = [self, *arguments.get("logits_processor", ())]
         arguments["logits_processor"] = transformers.LogitsProcessorList(processors)
         if self.options.get("num_beams", 1) == 1:
             arguments["stopping_criteria"] = transformers.StoppingCriteriaList([self._has_ended])
-        return self.model.generate(**arguments)
+        with torch.inference_mode():
+            return self.model.generate(**arguments)
 
     def finished(self, found: Any) -> dict[str, Any]:
         row: dict[str, Any] = dict(found) | {"is_cornered": self.is_cornered, "chances": Counter()}
@@ -136,7 +138,8 @@ class _Ruled:
             row["steps"] = []
         return row
 
-    def _scores(self, input_ids: Any, scores: Any) -> Any:
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        """Applies the rules. transformers inspects a bound method far more slowly, at each step."""
         self.start = self.start or input_ids.shape[1]
         scores = scores.clone()
         for row, answer in zip(scores, input_ids[:, self.start :].tolist(), strict=True):
@@ -158,19 +161,22 @@ class _Ruled:
             seen = [*{*self.tokenizer.encode(self.options["penalised_prompt"]), *answer}]
             penalty = self.options["repetition_penalty"]
             row[seen] = torch.where(row[seen] < 0, row[seen] * penalty, row[seen] / penalty)
-        for token, count in Counter(answer).items():
-            for name, times in (("presence_penalty", 1), ("frequency_penalty", count)):
-                row[token] -= self.options.get(name, 0) * times * (-1 if row[token] < 0 else 1)
+        for name in ("presence_penalty", "frequency_penalty"):
+            if answer and self.options.get(name):
+                counts = torch.bincount(torch.tensor(answer), minlength=len(row))
+                times = counts if name == "frequency_penalty" else counts.clamp(max=1)
+                row -= self.options[name] * times * torch.where(row < 0, -1, 1)
 
     def _ban(self, row: Any, answer: list[int]) -> None:
         if len(answer) < self.options.get("min_new_tokens", 0):
             row[self.ends] = self.options.get("banned_score", _BANNED)
         if structure := self.options.get("structured_output_config"):
-            pattern, text = structure["regex"], self._text(answer)
-            for token, piece in enumerate(self._pieces(len(row))):
-                is_end = token in self.ends
-                if not regex.fullmatch(pattern, text + piece * (not is_end), partial=not is_end):
-                    row[token] = _BANNED
+            pattern, text = regex.compile(structure["regex"]), self._text(answer)
+            self.pieces = self.pieces or self._pieces(len(row))
+            fits = [bool(pattern.fullmatch(text + each, partial=True)) for each in self.pieces]
+            allowed = torch.tensor(fits)
+            allowed[self.ends] = bool(pattern.fullmatch(text))
+            row[~allowed] = _BANNED
         if row.max() == _BANNED:
             self.is_cornered, row[self.ends[0]] = True, 0
 

@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec.structs import replace
+
 from genai_compat.models.tiny_llms import LLAMA, LLAMA_DRAFT, LLAMA_TERSE
 from genai_compat.models.tiny_variants import LLAMA_WITH_LORA_HEAD, PHI_NEGATIVE
 from genai_compat.models.tiny_vlms import LLAVA, QWEN2_VL
@@ -41,6 +43,23 @@ _BACKENDS = {
 _FROM_THE_ANSWER = re.compile(r"@(\d\d?)(?::(\d+))?|@prompt\+(\d+)")
 # These would hide the part of the answer from which a value is taken.
 _SHORTEN = ("echo", "do_sample", "num_return_sequences", "min_new_tokens")
+_IDLE = (
+    "logprobs",
+    "rng_seed",
+    "max_ngram_size",
+    "num_assistant_tokens",
+    "assistant_confidence_threshold",
+)
+_DEPENDENT = {
+    "do_sample": ("temperature", "top_k", "top_p", "min_p"),
+    "num_beams": ("length_penalty", "stop_criteria"),
+    "stop_strings": ("include_stop_str_in_output",),
+}
+_NEUTRAL: Options = {
+    **dict.fromkeys(("apply_chat_template", "echo", "ignore_eos"), False),
+    **dict.fromkeys(("presence_penalty", "frequency_penalty", "min_new_tokens"), 0),
+    **dict.fromkeys(("num_beams", "num_return_sequences"), 1),
+}
 # A request to a tiny model takes milliseconds.
 _PATIENCE = 15
 
@@ -58,14 +77,13 @@ class CaseSubject(Subject):
             return case
         invalid = [name for name in case.options if has_invalid_value(case, name)]
         plain = case.without(*open_names, *invalid, *_SHORTEN).but(max_new_tokens=LENGTH)
-        row = self.reference(plain)[0]
+        row = self.reference(replace(plain, prompts=plain.prompts[:1]))[0]
         return case.but(**{name: _filled(case.options[name], row) for name in open_names})
 
     def reference(
         self, case: Case, drawn: list[list[int]] | None = None, *, optimum: bool = False
     ) -> Rows:
-        given = (case.options | case.as_if).items()
-        options = {name: value for name, value in sorted(given) if _is_for_reference(name, value)}
+        options = _for_reference(case.options | case.as_if)
 
         def question(on: Witness) -> Call[Rows]:
             inputs, both = _inputs(case), (on.model, on.tokenizer)
@@ -80,11 +98,11 @@ class CaseSubject(Subject):
 
         return self._ask(question, optimum=optimum)
 
-    def genai(self, case: Case, *, catches: bool = False) -> genai_calls.Reply:
+    def genai(self, case: Case, *, caught: str | None = None) -> genai_calls.Reply:
         options = ({"apply_chat_template": False} if case.pipeline == "llm" else {}) | case.options
         is_adapted = self.recipe is LLAMA_WITH_LORA_HEAD
         runner = CaseSubject(LLAMA, self.stages) if is_adapted else self
-        how = (_inputs(case), case.entry, case.keywords, options, catches)
+        how = (_inputs(case), case.entry, case.keywords, options, caught)
         with self.stages.runtime.waiting_at_most(_PATIENCE):
             return runner._run(self.backend(case), genai_calls.reply, *how)
 
@@ -116,10 +134,15 @@ def _inputs(case: Case) -> Options:
     return {"prompts": list(case.prompts), "images": images}
 
 
-def _is_for_reference(name: str, value: object) -> bool:
-    """Without these, the backends share their stored references."""
-    idle = ("logprobs", "rng_seed", "max_ngram_size")
-    return value is not None and name not in idle and "assistant" not in name
+def _for_reference(given: Options) -> Options:
+    """Without the options that have no say, many requests share one reference."""
+    idle = {*_IDLE}
+    for needed, names in _DEPENDENT.items():
+        if not given.get(needed) or given[needed] == _NEUTRAL.get(needed):
+            idle |= {needed, *names}
+    idle |= {name for name, value in _NEUTRAL.items() if given.get(name) == value}
+    idle |= {"max_length"} if "max_new_tokens" in given else set()
+    return {n: value for n, value in sorted(given.items()) if value is not None and n not in idle}
 
 
 def _is_open(value: object) -> bool:

@@ -1,0 +1,61 @@
+"""Known faults of the scheduler and the KV cache."""
+
+from genai_compat.pipelines.searching import KnownFault
+from genai_compat.space.case import Case
+from genai_compat.space.fields import ALPHABET
+from genai_compat.space.known_faults.terms import ANSWER, example, rescheduled, unscheduled
+
+
+def _may_share_a_block(case: Case) -> bool:
+    """Whether two prompts of the batch begin alike."""
+    starts = [prompt[:1] for prompt in case.prompts]
+    return len(set(starts)) < len(starts) or (len(starts) > 1 and case.has("apply_chat_template"))
+
+
+FAULTS: tuple[KnownFault[Case], ...] = (
+    KnownFault(
+        "snapkv-window-reaches-the-kept-start",
+        lambda case: case.scheduler.get("use_cache_eviction"),
+        "^error at generate(?s:.*)new_scores_size >= num_snapkv_scores",
+        rescheduled(use_cache_eviction=False),
+        example("paged", prompts=(ALPHABET[:33],), use_cache_eviction=True),
+    ),
+    KnownFault(
+        "snapkv-counts-proposed-tokens",
+        lambda case: case.scheduler.get("use_cache_eviction") and case.is_fast,
+        "^error at generate(?s:.*)may not be larger than the configured SnapKV window",
+        rescheduled(use_cache_eviction=False),
+        example("good-draft", use_cache_eviction=True),
+    ),
+    KnownFault(
+        "preempted-beams-crash",
+        lambda case: case.has_beams and case.scheduler.get("dynamic_split_fuse") is False,
+        "^crash at generate.*SIGSEGV",
+        rescheduled(num_kv_blocks=64),
+    ),
+    KnownFault(
+        "whole-prompts-lose-a-shared-block",
+        lambda case: (
+            case.scheduler.get("enable_prefix_caching")
+            and case.scheduler.get("dynamic_split_fuse") is False
+            and _may_share_a_block(case)
+        ),
+        ANSWER,
+        rescheduled(enable_prefix_caching=False),
+        example(
+            "paged",
+            prompts=("Hi", "Hi"),
+            max_new_tokens=1,
+            dynamic_split_fuse=False,
+            enable_prefix_caching=True,
+        ),
+    ),
+    # Faults of earlier releases.
+    KnownFault(
+        "vlm-that-does-not-fit-answers-nothing",
+        lambda case: case.pipeline == "vlm" and 0 < case.scheduler.get("num_kv_blocks", 0) < 16,
+        "^mismatch",
+        unscheduled,
+        example("paged", "llava", picture=(128, 128), num_kv_blocks=1),
+    ),
+)

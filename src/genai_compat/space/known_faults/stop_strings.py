@@ -1,0 +1,78 @@
+"""Known faults of stop strings."""
+
+import re
+
+from msgspec.structs import replace
+
+from genai_compat.pipelines.searching import KnownFault
+from genai_compat.space.case import Case
+from genai_compat.space.fields import NEVER_SAID
+from genai_compat.space.known_faults.terms import (
+    ANSWER,
+    example,
+    proposals,
+    removed,
+)
+
+
+def _stop_at_the_end(case: Case) -> list[Case]:
+    imitation = case.imitating(unchecked_tokens=1 + proposals(case))
+    # The rows of a batch take steps of different lengths.
+    is_uneven = case.is_fast and len(case.prompts) > 1
+    return [imitation, *[case.without("stop_strings")] * is_uneven]
+
+
+def _is_respelt(case: Case) -> bool:
+    """Whether a stop string can come in more tokens than its own: by letters, or around an end."""
+    has_merge = any(re.search("th|in|er", stop) for stop in case.options["stop_strings"])
+    return has_merge or case.has("ignore_eos") or case.is_sampled
+
+
+FAULTS: tuple[KnownFault[Case], ...] = (
+    KnownFault(
+        "short-stop-string-waits-for-the-longest",
+        lambda case: case.has("stop_strings"),
+        ANSWER,
+        lambda case: [case.imitating(waits_for_longest_stop_and=proposals(case))],
+        example("paged", max_new_tokens=6, stop_strings=["@2:4", NEVER_SAID]),
+    ),
+    KnownFault(
+        "stop-string-in-the-last-step-is-kept",
+        lambda case: case.has("stop_strings"),
+        ANSWER,
+        _stop_at_the_end,
+        example("paged", stop_strings=["@10:12"]),
+    ),
+    KnownFault(
+        "stop-string-in-more-tokens-is-missed",
+        lambda case: case.has("stop_strings") and (not case.is_fast or _is_respelt(case)),
+        ANSWER,
+        lambda case: [
+            case.without("stop_strings") if case.is_fast else case.imitating(searches_last_tokens=1)
+        ],
+        example(
+            "paged",
+            "llama-terse",
+            prompts=("1, 2,",),
+            ignore_eos=True,
+            stop_token_ids=[],
+            stop_strings=["@5:9"],
+        ),
+    ),
+    KnownFault(
+        "echo-of-an-empty-answer-is-not-streamed",
+        lambda case: case.entry == "stream" and case.has("echo") and case.has("stop_strings"),
+        "^mismatch of chunks: The streamer got '',",
+        lambda case: [replace(case, entry="strings")],
+        example("paged", entry="stream", echo=True, stop_strings=["@0:1"]),
+    ),
+    KnownFault(
+        "paged-vlm-cannot-stop-at-once",
+        lambda case: (
+            case.pipeline == "vlm" and case.backend != "stateful" and case.has("stop_strings")
+        ),
+        "^error at generate(?s:.*)Cannot remove more embeds",
+        removed("stop_strings"),
+        example("paged", "llava", stop_strings=["@0:1"]),
+    ),
+)
