@@ -72,7 +72,7 @@ def test_the_search_goes_on_past_a_known_and_a_new_fault():
         ["logprobs", "top_p"],
     ]
     assert options(search.known["old"]) == {"ignore_eos"}
-    assert search.outcomes.total() == 320
+    assert search.outcomes.total() == sum(map(len, ROUNDS))
 
 
 def test_a_failure_that_needs_an_earlier_request_is_found_with_it():
