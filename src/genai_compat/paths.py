@@ -17,5 +17,7 @@ def own_matrix_name(path: Path) -> str | None:
 
 
 def cache_folder() -> Path:
-    chosen = os.environ.get("GENAI_COMPAT_CACHE") or user_cache_path("genai-compat")
+    # Windows allows a path 260 characters. These options spare it two folders, and only it.
+    usual = user_cache_path("genai-compat", appauthor=False, opinion=False)
+    chosen = os.environ.get("GENAI_COMPAT_CACHE") or usual
     return Path(chosen).expanduser().absolute()

@@ -17,6 +17,7 @@ from genai_compat.environments.building import Environment
 from genai_compat.environments.leases import lease
 from genai_compat.errors import CouldNotTest, ExitStatus
 from genai_compat.redaction import redact
+from genai_compat.results.crashes import is_windows_crash
 from genai_compat.results.format import Outcome, Record
 from genai_compat.results.verdict import could_not_test
 from genai_compat.running.suite import RunPlan, run_suite
@@ -110,6 +111,6 @@ def _tail(output: IO[bytes]) -> str:
 def _outcome(status: int, said: str) -> Outcome:
     if status == 0:
         return Outcome.PASS
-    if status - _SIGNALLED in set(signal.Signals):
+    if status - _SIGNALLED in set(signal.Signals) or is_windows_crash(status):
         return Outcome.CRASH
     return Outcome.MISMATCH if said.startswith("AssertionError") else Outcome.ERROR

@@ -1,10 +1,10 @@
 """The lines that install, export and run a model just as `check` did."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from genai_compat import shell
 from genai_compat.check.question import ENCODERS, Question
 from genai_compat.check.verdict import Trial
 from genai_compat.matrix.spec import OPTIMUM_INTEL, TRANSFORMERS, Spec, name_of
@@ -39,7 +39,7 @@ def shell_lines(trial: Trial) -> Iterator[str]:
     if not question.model.is_exported:
         yield _pip(result.packages, (*_EXPORTING, *OPENVINO_TRIO), cell.spec, builds)
         options = ["--model", question.model.name, *export_arguments(question.shipped)]
-        yield shlex.join(["optimum-cli", "export", "openvino", *options, _folder(question)])
+        yield shell.join(["optimum-cli", "export", "openvino", *options, _folder(question)])
     if runtime or question.model.is_exported:
         if runtime:
             builds = [runtime.argument] if "/" in runtime.argument else []
@@ -74,7 +74,7 @@ def _pip(packages: dict[str, str], names: Sequence[str], spec: Spec, builds: lis
     released = [name for name in names if name in packages and name not in built]
     pins = [f"{name}=={packages[name].split('+')[0]}" for name in released]
     wheels = [each for build in builds for each in _files(build)]
-    return shlex.join(["pip", "install", *pins, *wheels])
+    return shell.join(["pip", "install", *pins, *wheels])
 
 
 def _files(build: str) -> list[str]:

@@ -64,9 +64,9 @@ def command(
     )
     with lease() as scratch, ExitStack() as children:
         targets = find_targets(cell.choice())
-        field = [one for each in targets for one in contenders(each, workload, scratch, children)]
+        field = (one for each in targets for one in contenders(each, workload, scratch, children))
         try:
-            rows = compete(field, repeats)
+            rows = compete(list(field), repeats)
         except StageFailure as failure:
             raise CouldNotTest(f"{failure.outcome} at {failure.stage}: {failure}") from None
     if as_json:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import io
 import logging
 import math
 import sys
@@ -46,6 +47,10 @@ class _Redacting(logging.Formatter):
 
 def launch(commands: Mapping[str, Command], words: Sequence[str], **parsing: bool) -> None:
     """A command returns its exit status, or None for success."""
+    for stream in (sys.stdout, sys.stderr):
+        # On Windows a pipe gets the system's code page, which lacks most of what a model may say.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     app = _group(genai_compat.__doc__)
     for name, command in commands.items():
         if name in words[:1]:

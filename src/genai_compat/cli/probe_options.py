@@ -1,7 +1,6 @@
 """What `bisect` and `blame` share: the options that choose a probe, and how the answer is given."""
 
 import json
-import shlex
 import sys
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -11,6 +10,7 @@ from typing import Annotated
 
 from typer import Option
 
+from genai_compat import shell
 from genai_compat.bisecting.prober import Prober, prober_for
 from genai_compat.bisecting.probes import CommandProbe, Probe, SuiteProbe
 from genai_compat.cli.options import CellOptions, PytestArguments
@@ -86,4 +86,4 @@ class ProbeOptions:
 def command_lines(*options: str, prefix: str = "") -> list[str]:
     """The command as it was typed, with further options."""
     subcommand, *rest = (redact(word) for word in sys.argv[1:] if word != "--json")
-    return (prefix + shlex.join(["genai-compat", subcommand, *options, *rest])).splitlines()
+    return (prefix + shell.join(["genai-compat", subcommand, *options, *rest])).splitlines()

@@ -2,6 +2,8 @@
 
 import logging
 import os
+import platform
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -71,7 +73,7 @@ def build(spec: Spec) -> Environment:
     warn_of_ignored_builds()
     lock = lock_of(spec)
     key = key_of(spec.python, lock, os.environ.get(TORCH_BACKEND), source_state(spec.sources))
-    folder = cache_folder() / ENVIRONMENTS / f"{spec.name}-{key}"
+    folder = cache_folder() / ENVIRONMENTS / folder_name(spec, key)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with lease() as scratch, FileLock(f"{folder}.lock"):
         # Our manifest, under the very name that this spec gets, proves an environment of 0.1.0.
@@ -80,6 +82,11 @@ def build(spec: Spec) -> Environment:
         manifest = _intact(folder) or _create(folder, spec, lock, scratch)
         (folder / MANIFEST).touch()
     return Environment(python=_python(folder), packages=manifest.packages, lock=lock)
+
+
+def folder_name(spec: Spec, key: str) -> str:
+    """A cell's name has up to 60 of the 260 characters that Windows allows a path."""
+    return key if sys.platform == "win32" else f"{spec.name}-{key}"
 
 
 def is_unmarked_environment(folder: Path) -> bool:
@@ -160,8 +167,14 @@ def _install(folder: Path, spec: Spec, lock: str, scratch: Path, *options: str) 
         *source_options(spec.sources),
         *options,
         scratch=scratch,
-        failure=f"Cannot install {spec.name}",
+        failure=f"Cannot install {spec.name}{platform_hint()}",
     )
+
+
+def platform_hint() -> str:
+    if (platform.system(), platform.machine()) != ("Darwin", "x86_64"):
+        return ""
+    return " (on macOS the libraries have wheels only for Apple silicon, with an arm64 Python)"
 
 
 def _refuse_unlocked(packages: dict[str, str], lock: str, spec: Spec) -> None:

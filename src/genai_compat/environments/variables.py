@@ -24,7 +24,7 @@ _DROPPED = (
     "PYTHON",
     "VIRTUAL_ENV",
 )
-_KEPT = {"PYTHONIOENCODING", "PYTHONUNBUFFERED", "PYTHONUTF8"}
+_KEPT = {"PYTHONUNBUFFERED", "PYTHONUTF8"}
 # The suite runs in another working directory, where a relative path would mean something else.
 _LOCATIONS = ("HF_HOME", "HF_HUB_CACHE", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "TMPDIR")
 
@@ -35,7 +35,12 @@ def isolated_variables() -> dict[str, str]:
         for name, value in os.environ.items()
         if name in _KEPT or not name.startswith(_DROPPED)
     }
-    ours = {"GENAI_COMPAT_CACHE": str(cache_folder()), "PYTHONNOUSERSITE": "1"}
+    ours = {
+        "GENAI_COMPAT_CACHE": str(cache_folder()),
+        "PYTHONNOUSERSITE": "1",
+        # What a cell prints is read back as UTF-8, whatever the system's code page.
+        "PYTHONIOENCODING": "utf-8",
+    }
     return variables | TELEMETRY_OFF | ours
 
 

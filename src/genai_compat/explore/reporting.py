@@ -3,7 +3,6 @@
 import json
 import logging
 import os
-import shlex
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
@@ -16,6 +15,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from genai_compat import shell
 from genai_compat.explore.search import Finding, Search
 from genai_compat.files import write_atomically
 from genai_compat.matrix.cells import Cell, Runtime
@@ -122,7 +122,7 @@ class Reporter:
             cell=self.cell.name,
             runtime=self.runtime.name if self.runtime else None,
             test=_TEST.format(model=verdict.case.model, name=name, case=_source(verdict.case)),
-            rerun=redact(shlex.join(["genai-compat", *self._run, test])),
+            rerun=redact(shell.join(["genai-compat", *self._run, test])),
         )
 
 

@@ -1,12 +1,12 @@
 """Whether a test failed just as a known issue says."""
 
-import shlex
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from genai_compat import shell
 from genai_compat.known.answers import COMMAND, KnownAnswer, is_same, load_answers
 from genai_compat.known.issues import BUNDLED, Installation, KnownIssue, applicable, load
 from genai_compat.known.patterns import TooSlow, holds
@@ -83,7 +83,7 @@ class Excuses:
     def _how_to_record(self, record: Record, names: str) -> str:
         if record.answer is None:
             return f"this failure has no answer to record. If it is {names}, give that a `message`."
-        own = "" if self._path == BUNDLED else f" --known-issues {shlex.quote(str(self._path))}"
+        own = "" if self._path == BUNDLED else f" --known-issues {shell.quote(str(self._path))}"
         return (
             f"this is not an answer recorded for {names}. If the cause is the same, record it: "
             f"{COMMAND} --from RESULTS{own}"

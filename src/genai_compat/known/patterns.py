@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import cache
 
 from genai_compat.errors import CouldNotTest
+from genai_compat.results.crashes import wordings
 
 SECONDS = 2
 """How long one regular expression may take. A sound one needs microseconds."""
@@ -50,7 +51,7 @@ def holds(message: str, pattern: str) -> bool:
     """Whether the message holds a match of the regular expression. Raises TooSlow."""
     if pattern in _slow:
         raise TooSlow(pattern)
-    return search_each([pattern], [message])[0]
+    return search_each([pattern], wordings(message))[0]
 
 
 def search_each(patterns: Sequence[str], texts: Sequence[str]) -> list[bool]:

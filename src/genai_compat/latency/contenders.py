@@ -25,6 +25,7 @@ from genai_compat.pipelines.witness import Witness
 from genai_compat.running.invocation import write_shim
 from genai_compat.stages.backends import DEFAULT
 from genai_compat.stages.calls import call
+from genai_compat.stages.obstacles import obstacle
 from genai_compat.stages.runtime import RuntimeStage
 from genai_compat.stages.workers import genai_timing, hf_timing
 from genai_compat.stages.workers.workload import SampleData
@@ -50,6 +51,8 @@ def contenders(
 ) -> Iterator[Contender]:
     cell, pipeline = target.cell, pipeline_named(workload.model.pipeline)
     search, tokens = workload.search, workload.tokens
+    # First, so that a wrong device is refused before the export.
+    runtimes = list(_runtimes(target, workload, children)) if "genai" in workload.backends else []
     checkpoint, export = _folders(cell, workload, scratch)
     inside = build(cell.spec)
     pytorch = Witness(pipeline, checkpoint, workload.trust_remote_code)
@@ -63,14 +66,22 @@ def contenders(
             timing = call(hf_timing.measure, witness.model, witness.workload, search, tokens)
             versions = ", ".join(f"{name} {inside.packages[name]}" for name in names)
             yield Contender(backend, versions, partial(child.make, timing, witness.stage, _TIMEOUT))
-    for chosen in target.runtimes if "genai" in workload.backends else ():
-        beside = build(chosen.spec) if chosen else inside
+    for versions, runtime in runtimes:
+        yield Contender("genai", versions, partial(_time_genai, runtime, export, workload))
+
+
+def _runtimes(
+    target: Target, workload: Workload, children: ExitStack
+) -> Iterator[tuple[str, RuntimeStage]]:
+    for chosen in target.runtimes:
+        beside = build((chosen or target.cell).spec)
         runtime = RuntimeStage(
             str(beside.python), workload.device, workload.ov_config, _TIMEOUT, beside.variables()
         )
         children.callback(runtime.close)
-        versions = f"{chosen.name if chosen else beside.packages[GENAI]} on {cell.name}"
-        yield Contender("genai", versions, partial(_time_genai, runtime, export, workload))
+        if why := obstacle(runtime, workload.ov_config):
+            raise CouldNotTest(why)
+        yield f"{chosen.name if chosen else beside.packages[GENAI]} on {target.cell.name}", runtime
 
 
 def _time_genai(runtime: RuntimeStage, export: str, workload: Workload) -> SampleData:

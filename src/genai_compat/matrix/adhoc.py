@@ -2,13 +2,13 @@
 
 import datetime
 import logging
-import shlex
 
 from msgspec import Struct
 from msgspec.structs import replace
 from packaging.requirements import Requirement
 from packaging.version import Version
 
+from genai_compat import shell
 from genai_compat.matrix.cells import CORE, Cell, Matrix, Mix, Runtime, cell_name, release_runtime
 from genai_compat.matrix.releases import find_release, releases
 from genai_compat.matrix.spec import GENAI, OPTIMUM_INTEL, TRANSFORMERS
@@ -65,7 +65,7 @@ def nearest_working(matrix: Matrix, wanted: Wanted, mix: Mix) -> str:
     # One keeps transformers as near as can be, and one keeps the rest of what was asked for.
     rest = replace(wanted, transformers=None)
     nearest = (cells[0], max(cells, key=lambda cell: sum(rest.agreement(cell.mix))))
-    lines = dict.fromkeys(shlex.join(matrix.arguments + cell.mix.arguments) for cell in nearest)
+    lines = dict.fromkeys(shell.join(matrix.arguments + cell.mix.arguments) for cell in nearest)
     return "\n  ".join(["The nearest that is known to work:", *lines]) + (
         "\n--ignore-caps tests beyond an upper bound, and --runtime runs exports on any GenAI."
     )

@@ -1,5 +1,6 @@
 """Markers that act by themselves on the installed versions."""
 
+import platform
 from collections.abc import Iterator, Mapping
 
 import pytest
@@ -10,7 +11,7 @@ from genai_compat.known.issues import package_of
 from genai_compat.models.recipe import Limit, Recipe
 from genai_compat.pipelines import SUITES
 from genai_compat.plugin.context import CONTEXT
-from genai_compat.stages.backends import DEFAULT
+from genai_compat.stages.backends import DEFAULT, Backend
 
 _SHORTHANDS = {
     "transformers_lower_v5": "transformers<5",
@@ -60,6 +61,8 @@ def unsupported_reason(item: pytest.Item) -> str | None:
     for limit in limits:
         if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):
             return f"needs {limit.needs}: {limit.reason}"
+    if _runs_the_npu_plugin(item) and not _has_the_npu_plugin():
+        return "needs the NPU plugin, which OpenVINO has only for Linux and Windows on x86-64"
     is_coarse = margin_for(context.stages.runtime.properties(DEFAULT)) == REDUCED_PRECISION
     if not (recipe and recipe.is_tiny and is_coarse):
         return None
@@ -67,6 +70,16 @@ def unsupported_reason(item: pytest.Item) -> str | None:
         # Its passes alone would make the quick tier green at a precision at which no model ran.
         return "a tokenizer shows nothing about a precision below f32"
     return "below f32 the rounding error of a tiny model exceeds the gaps between its tokens"
+
+
+def _runs_the_npu_plugin(item: pytest.Item) -> bool:
+    parameters = getattr(getattr(item, "callspec", None), "params", {})
+    return any(isinstance(each, Backend) and each.device == "NPU" for each in parameters.values())
+
+
+def _has_the_npu_plugin() -> bool:
+    """Declared and not probed, so that a build which has lost the plugin fails."""
+    return platform.system() != "Darwin" and platform.machine() in ("x86_64", "AMD64")
 
 
 def _marked_limits(item: pytest.Item) -> Iterator[Limit]:

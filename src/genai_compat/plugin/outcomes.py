@@ -1,12 +1,12 @@
 """Turning what happened in a test into its record, and pytest's report into the same verdict."""
 
 import hashlib
-import shlex
 from collections.abc import Generator
 
 import msgspec
 import pytest
 
+from genai_compat import shell
 from genai_compat.compare import evidence
 from genai_compat.compare.evidence import Evidence
 from genai_compat.compare.mismatch import Mismatch
@@ -124,6 +124,6 @@ def _align(
         notes = getattr(error, "__notes__", []) if is_explained else []
         lines = [record.message if is_explained else report.longreprtext, *notes]
         heading = f"{record.outcome} at {record.stage}" if record.stage else record.outcome
-        command = f"  rerun:     {rerun} -- {shlex.quote(record.id)}"
+        command = f"  rerun:     {rerun} -- {shell.quote(record.id)}"
         report.outcome = "failed"
         report.longrepr = loggable(f"{heading}: " + "\n".join([*lines, command]))

@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from genai_compat.errors import ExitStatus
 from genai_compat.files import write_atomically
 from genai_compat.plugin.context import CONTEXT
-from genai_compat.plugin.guards import obstacle
 from genai_compat.plugin.outcomes import RECORD_ATTRIBUTE, rerun_command
 from genai_compat.plugin.progress import Progress
 from genai_compat.plugin.scope import LEFT_OUT_ATTRIBUTE, overrides_of, selection_of
@@ -22,6 +21,7 @@ from genai_compat.redaction import loggable, redact_all
 from genai_compat.results import storage, verdict
 from genai_compat.results.format import FAILING, FORMAT, Outcome, Record, Result
 from genai_compat.stages.failure import StageFailure
+from genai_compat.stages.obstacles import obstacle
 
 _SECONDS_BETWEEN_SAVES = 5
 

@@ -1,9 +1,9 @@
 """The report of a diff, with the commands that find what caused each regression."""
 
-import shlex
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 
+from genai_compat import shell
 from genai_compat.errors import ExitStatus
 from genai_compat.report.causes import description_of, kind_of, signature
 from genai_compat.report.document import (
@@ -124,7 +124,7 @@ def _next_commands(diffs: Sequence[RunDiff]) -> list[str]:
         for change in each.regressions:
             if change.new is None or (change.new.observed or change.new.outcome) not in BROKEN:
                 continue
-            cause, test = signature(change.new), shlex.quote(change.test)
+            cause, test = signature(change.new), shell.quote(change.test)
             if change.old and change.old.outcome in AGREEING and each.packages:
                 searches.setdefault(cause, f"{_search(each)} -- {test}")
             elif rerun := each.run.result.rerun:
@@ -138,7 +138,7 @@ def _search(each: RunDiff) -> str:
     package = _sole_suspect(each.packages)
     if package is None:
         words = ["blame", "--good", str(each.old.path), "--bad", str(each.run.path)]
-        return shlex.join(["genai-compat", *words])
+        return shell.join(["genai-compat", *words])
     words = ["bisect", package.name, "--good", str(package.old), "--bad", str(package.new)]
     result = each.run.result
     # An exporter of the grid, or an ad hoc mix, is not named by its transformers alone.
@@ -149,7 +149,7 @@ def _search(each: RunDiff) -> str:
             words += [f"--{option}", result.packages[name]]
     if package.name != "openvino-genai" and result.runtime:
         words += ["--runtime", result.runtime]
-    return shlex.join(["genai-compat", *words])
+    return shell.join(["genai-compat", *words])
 
 
 def _sole_suspect(packages: Sequence[PackageChange]) -> PackageChange | None:

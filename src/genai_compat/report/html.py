@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-import shlex
 from collections.abc import Sequence
 from functools import lru_cache
 from importlib.resources import files
@@ -10,6 +9,7 @@ from importlib.resources import files
 import jinja2
 import msgspec
 
+from genai_compat import shell
 from genai_compat.redaction import redact
 from genai_compat.report.causes import kind_of
 from genai_compat.report.document import MAIN_PACKAGES, Document, clipped, printable
@@ -62,7 +62,7 @@ def _data(runs: Sequence[Run]) -> dict[str, object]:
 
 
 def _test(test: Record) -> dict[str, object]:
-    return {"id": test.id, "quoted": shlex.quote(test.id), "suite": test.suite, "model": test.model}
+    return {"id": test.id, "quoted": shell.quote(test.id), "suite": test.suite, "model": test.model}
 
 
 def _finding(test: Record) -> bytes:

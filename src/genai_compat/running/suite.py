@@ -2,13 +2,13 @@
 
 import datetime
 import logging
-import shlex
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from genai_compat import shell
 from genai_compat.environments import processes
 from genai_compat.environments.building import Environment, build
 from genai_compat.environments.leases import lease
@@ -130,7 +130,7 @@ def _order(run: Execution, settings: RunPlan, scratch: Path) -> RunOrder:
         cell=cell.name,
         matrix=cell.matrix,
         names_tests=cell.tests is not None,
-        rerun=redact(shlex.join(["genai-compat", *rerun])),
+        rerun=redact(shell.join(["genai-compat", *rerun])),
         receipt=str(scratch / "receipt"),
         runtime=run.runtime.name if run.runtime else None,
         overrides=cell.overrides | settings.overrides,

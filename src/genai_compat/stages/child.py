@@ -3,7 +3,6 @@
 import json
 import os
 import queue
-import signal
 import subprocess
 import tempfile
 import threading
@@ -13,6 +12,7 @@ from typing import IO, Any, TypeVar, cast
 
 from genai_compat.orphans import reaped
 from genai_compat.redaction import redact
+from genai_compat.results import crashes
 from genai_compat.results.format import Outcome, Stage
 from genai_compat.stages import fingerprints, serve
 from genai_compat.stages.calls import Call, Folder
@@ -30,6 +30,8 @@ _ENVIRONMENT = {
     # Spinning threads of an idle stage would take the cores from a busy one.
     "OMP_WAIT_POLICY": "PASSIVE",
     "PYTHONSAFEPATH": "1",
+    # On Windows a pipe gets the system's code page, in which nncf cannot draw its progress bar.
+    "PYTHONIOENCODING": "utf-8",
 }
 _LOG_BYTES_KEPT = 8192
 _LOG_LINES_SHOWN = 5
@@ -136,7 +138,7 @@ class _Process:
         return redact(self._log.decode(errors="replace"))
 
     def _crash_message(self) -> str:
-        ending = _ending(self._server.wait())
+        ending = crashes.ending(self._server.wait())
         self._log_reader.join(timeout=1)
         last_words = self.log_text().splitlines()[-_LOG_LINES_SHOWN:]
         return "\n".join([f"The process {ending}", *last_words]).strip()
@@ -167,9 +169,3 @@ def _keep_tail(stream: IO[bytes], log: bytearray) -> None:
         while chunk := os.read(stream.fileno(), _LOG_BYTES_KEPT):
             log += chunk
             del log[:-_LOG_BYTES_KEPT]
-
-
-def _ending(status: int) -> str:
-    if status < 0:
-        return f"died of {signal.Signals(-status).name}"
-    return f"exited with status {status:#x}" if status > 255 else f"exited with status {status}"

@@ -3,14 +3,14 @@
 import re
 
 from genai_compat.redaction import redact
+from genai_compat.results import crashes
 from genai_compat.results.format import Outcome, Stage
 
 _MACHINE_TROUBLE = re.compile(
     r"No space left on device|quota exceeded|not enough space on the disk|iostream error"
     r"|Read-only file system|Too many open files|MemoryError|annot allocate memory|bad_alloc"
     r"|File too large|Input/output error|Cannot write to the cache"
-    # These signals come from outside: the kernel out of memory, a limit, or a person.
-    r"|^The process died of SIG(KILL|TERM|INT|HUP|XFSZ)\b"
+    rf"|^The process [\w ]+ \({crashes.STOPPED}\)"
 )
 
 

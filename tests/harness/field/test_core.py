@@ -60,3 +60,9 @@ def test_latency_of_a_model_whose_logits_are_all_negative():
     done = cli("latency", "distilbert/distilgpt2", *options)
     assert done.returncode == 0, done.stderr
     assert json.loads(done.stdout)[0]["later_token_ms"]["median"] > 0
+
+
+def test_latency_refuses_a_misspelt_device_before_the_export():
+    done = cli("latency", "HuggingFaceTB/SmolLM2-135M-Instruct", "--device=CPUU")
+    assert (done.returncode, "this machine has no CPUU" in done.stderr) == (3, True), done.stderr
+    assert "Exporting" not in done.stderr

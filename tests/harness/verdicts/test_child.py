@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import psutil
@@ -55,10 +56,15 @@ def test_an_exception_leaves_the_process_running(child):
 @pytest.mark.parametrize(
     ("code", "ending", "is_machine"),
     [
-        ("os.write(2, b'on SIGTERM'), ctypes.string_at(0)", "died of SIGSEGV\non SIGTERM", False),
-        ("os.abort()", "died of SIGABRT", False),
+        (
+            "os.write(2, b'on SIGTERM'), ctypes.string_at(0)",
+            "died of SIGSEGV (invalid memory access)\non SIGTERM",
+            False,
+        ),
+        ("os.abort()", "died of SIGABRT (aborted)", False),
         ("os._exit(0)", "exited with status 0", False),
-        ("signal.raise_signal(signal.SIGKILL)", "died of SIGKILL", True),
+        ("signal.raise_signal(signal.SIGKILL)", "died of SIGKILL (stopped from outside)", True),
+        ("signal.raise_signal(40)", "died of signal 40", False),
     ],
 )
 def test_a_crash_is_one_calls_failure(child, code, ending, is_machine):
@@ -68,12 +74,19 @@ def test_a_crash_is_one_calls_failure(child, code, ending, is_machine):
     assert run(child, "1") == 1
 
 
+def test_a_child_can_print_what_the_code_page_lacks():
+    with closing(
+        Child(sys.executable, inherited=os.environ | {"PYTHONIOENCODING": "cp932"})
+    ) as child:
+        assert run(child, "print('━╸ é', flush=True)") is None
+
+
 def test_earlier_output_is_not_blamed_for_a_crash(child):
     # An error's note is the output so far, which shows when the parent has read it.
     while not failure(child, "1 / 0").__notes__[0].endswith("by zero\n"):
         pass
     run(child, "1")
-    assert str(failure(child, "os.abort()")) == "The process died of SIGABRT"
+    assert str(failure(child, "os.abort()")) == "The process died of SIGABRT (aborted)"
 
 
 def test_a_hang_ends_the_process(child):

@@ -5,7 +5,7 @@ import sys
 import pytest
 from project import Project
 
-from genai_compat.plugin.guards import absent_device
+from genai_compat.stages.obstacles import absent_device
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs a shell script")
 
