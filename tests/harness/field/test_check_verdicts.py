@@ -157,7 +157,7 @@ def test_stock_whisper_on_the_users_german_speech(followed):
     assert not failed()
 
 
-def test_a_transformers_from_git_is_the_one_tested(tmp_path):
+def test_a_transformers_from_git_is_the_one_tested(tmp_path, followed):
     (package,) = default_cell().python.parents[1].glob("lib/*/site-packages/transformers")
     fork = tmp_path / "fork"
     shutil.copytree(package, fork / "transformers", ignore=shutil.ignore_patterns("__pycache__"))
@@ -183,6 +183,7 @@ def test_a_transformers_from_git_is_the_one_tested(tmp_path):
     (install,) = re.findall("pip install .*", answer)
     assert f"git+{fork.as_uri()}@" in install
     assert "transformers==" not in install
+    assert followed(answer).strip()
 
 
 def test_an_f32_hint_claims_nothing_about_the_default_precision(smollm2):
@@ -201,23 +202,33 @@ def test_an_f32_hint_claims_nothing_about_the_default_precision(smollm2):
     ],
     ids=["plain-recipe", "recipe-with-data"],
 )
-def test_int4_follows_the_recipe_for_the_hub_id(tmp_path, model, group, flags):
+def test_int4_follows_the_recipe_for_the_hub_id(tmp_path, monkeypatch, followed, model, group, flags):
     wide = tiny_llm("llama", GROUPED | {"hidden_size": 128, "intermediate_size": 256})
     with ThreadingHTTPServer(("127.0.0.1", 0), hub_of(tiny(wide, tmp_path / "llama"))) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        variables = {
-            "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}",
-            "NO_PROXY": "127.0.0.1",
-        }
-        options = (CELL, *BRIEF, "--weight-format=int4")
-        answer = check(model, *options, status=0, HF_HOME=str(tmp_path / "hub"), **variables)
+        monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        answer = check(model, CELL, *BRIEF, "--weight-format=int4", status=0)
+        assert followed(answer).strip()
         server.shutdown()
     assert (
         f"--model {model} --task text-generation-with-past --weight-format int4{flags} " in answer
     )
     assert ("calibrates on a data set" in answer) == bool(flags)
     (export,) = {each["details"]["export"] for each in records() if "as_used" in each["details"]}
-    assert f'<group_size value="{group}"' in Path(export, "openvino_model.xml").read_text()
+    for folder in (export, *Path().glob("*-ov")):
+        assert f'<group_size value="{group}"' in Path(folder, "openvino_model.xml").read_text()
+
+
+def test_sampling_without_a_top_k_and_a_scheduler(tmp_path, followed):
+    llama = tiny(LLAMA, tmp_path / "llama")
+    change(llama / "generation_config.json", do_sample=True, temperature=0.7)
+    scheduler = '--ov-config={"scheduler_config": {"max_num_batched_tokens": 16}}'
+    answer = check(llama, CELL, *BRIEF, scheduler, status=0)
+    assert "top_k=50" in answer
+    assert "'max_num_batched_tokens', 16" in answer
+    assert followed(answer).strip()
 
 
 def test_a_repetition_penalty_works(smollm2, followed):

@@ -1,5 +1,6 @@
 import json
 import re
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -210,6 +211,22 @@ def test_a_pattern_that_would_hang_excuses_nothing_and_is_named():
     found = judged(record(message="a" * 60 + "!"), [issue(message="(a+)+$")])
     assert found.outcome == "error"
     assert "port excuses nothing" in found.message
+
+
+def test_loading_does_not_compare_each_name_with_each_other(tmp_path, monkeypatch):
+    compared = []
+
+    class Name(str):
+        __hash__ = str.__hash__
+
+        def __eq__(self, other):
+            compared.append(other)
+            return str(self) == str(other)
+
+    many = [replace(issue(), name=Name(number)) for number in range(100)]
+    file = SimpleNamespace(issue=many, include=[])
+    monkeypatch.setitem(load.__globals__, "read_toml", lambda *_: file)
+    assert len(load(tmp_path / "issues.toml")) == len(many) > len(compared)
 
 
 def test_many_stars_do_not_hang():
