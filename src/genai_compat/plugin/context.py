@@ -79,6 +79,8 @@ def _context(config: pytest.Config, stages: Stages) -> RunContext:
         order = msgspec.json.decode(option.run_order.read_bytes(), type=RunOrder)
         _verify("cell", order.expected_packages, installation.packages)
         _verify("runtime", order.expected_runtime_packages, installation.runtime_packages)
+        if order.shared_answers:
+            stages.runtime.share(Path(order.shared_answers), Store(cache_folder()), order.cell)
     excuses = (
         Excuses() if option.no_known_issues else Excuses.read(option.known_issues, installation)
     )

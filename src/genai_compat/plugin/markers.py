@@ -9,10 +9,12 @@ from genai_compat.compare.margins import REDUCED_PRECISION, margin_for
 from genai_compat.errors import suggestion
 from genai_compat.known.issues import package_of
 from genai_compat.models.recipe import Limit, Recipe
+from genai_compat.paths import PROJECT
 from genai_compat.pipelines import SUITES
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.stages.backends import DEFAULT, Backend
 
+_BUNDLED_TESTS = PROJECT.resolve() / "tests"
 _SHORTHANDS = {
     "transformers_lower_v5": "transformers<5",
     "transformers_higher_v5_1": "transformers>=5.1",
@@ -45,6 +47,11 @@ def recipe_of(item: pytest.Item) -> Recipe | None:
 
 def suite_of(item: pytest.Item) -> str:
     return next((mark.name for mark in item.iter_markers() if mark.name in SUITES), "")
+
+
+def is_bundled(item: pytest.Item) -> bool:
+    """Whether the test belongs to one of this project's suites, and not to the user."""
+    return bool(suite_of(item)) and item.path.resolve().is_relative_to(_BUNDLED_TESTS)
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:

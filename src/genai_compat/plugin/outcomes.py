@@ -11,9 +11,8 @@ from genai_compat.compare import evidence
 from genai_compat.compare.evidence import Evidence
 from genai_compat.compare.mismatch import Mismatch
 from genai_compat.models.catalogue import recipe_traits
-from genai_compat.paths import PROJECT
 from genai_compat.plugin.context import CONTEXT
-from genai_compat.plugin.markers import recipe_of, suite_of
+from genai_compat.plugin.markers import is_bundled, recipe_of, suite_of
 from genai_compat.plugin.selection import was_ruled_out
 from genai_compat.redaction import loggable, redact, redact_all
 from genai_compat.results.format import FAILING, Outcome, Record, ReferenceSummary
@@ -24,7 +23,6 @@ RECORD_ATTRIBUTE = "genai_compat_record"
 
 _LONGEST_MESSAGE = 4000
 _EXCERPT = 200
-_BUNDLED_TESTS = PROJECT.resolve() / "tests"
 _NO_SKIPS = "To rule a test out, use the `requires` marker; to excuse a failure, a known issue."
 
 
@@ -72,7 +70,7 @@ def _record(item: pytest.Item, error: BaseException | None, found: Evidence) -> 
         compared=found.compared,
         examined=found.answered or found.compared or found.inspected,
         export_only=found.inspected and not (found.answered or found.compared),
-        own=not (suite_of(item) and item.path.resolve().is_relative_to(_BUNDLED_TESTS)),
+        own=not is_bundled(item),
         traits=tuple(sorted(found.traits | recipe_traits(recipe))),
         reference=_summary(found.references),
         details=found.details,

@@ -20,3 +20,5 @@ class RunOrder(Struct, frozen=True, kw_only=True):
     expected_runtime_packages: dict[str, str] = {}
     overrides: dict[str, str] = {}
     test_options: tuple[str, ...] = ()
+    shared_answers: str | None = None
+    """A folder in which the cells of one command share GenAI's answers."""

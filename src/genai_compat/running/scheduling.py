@@ -6,6 +6,9 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from multiprocessing.pool import ThreadPool
 
+from msgspec.structs import replace
+
+from genai_compat.environments.leases import lease
 from genai_compat.environments.processes import Output, written
 from genai_compat.errors import ExitStatus
 from genai_compat.matrix.cells import Target
@@ -17,7 +20,12 @@ _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
 def run_targets(targets: Sequence[Target], settings: RunPlan, jobs: int) -> Iterator[Execution]:
     """A cell's runtimes take turns, so the first makes the exports and the others find them."""
-    jobs = min(jobs, len(targets))
+    with lease() as scratch:
+        shared = replace(settings, shared_answers=scratch if len(targets) > 1 else None)
+        yield from _run_all(targets, shared, min(jobs, len(targets)))
+
+
+def _run_all(targets: Sequence[Target], settings: RunPlan, jobs: int) -> Iterator[Execution]:
     if jobs == 1:
         for target in targets:
             yield from _run(target, settings, None)

@@ -48,6 +48,7 @@ class RunPlan(Struct, frozen=True, kw_only=True):
     """Options that the tests themselves define."""
     overrides: dict[str, str] = {}
     """What tells this result from others of the same tests in the same cell."""
+    shared_answers: Path | None = None
 
     def behaviour(self) -> list[str]:
         """The options that `run` and the plugin share, and that a rerun of one test needs."""
@@ -135,6 +136,7 @@ def _order(run: Execution, settings: RunPlan, scratch: Path) -> RunOrder:
         runtime=run.runtime.name if run.runtime else None,
         overrides=cell.overrides | settings.overrides,
         test_options=settings.test_options,
+        shared_answers=str(settings.shared_answers) if settings.shared_answers else None,
     )
 
 

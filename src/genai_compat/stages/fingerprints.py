@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from importlib.metadata import Distribution
@@ -24,6 +25,7 @@ _IDLE = {
     Stage.REFERENCE: (*_HARNESS, "openvino", "optimum", "nncf"),
     Stage.EXPORT: (*_HARNESS, "openvino-genai"),
 }
+_RUNTIME = ("openvino", "numpy", "torch", "pillow")
 # Lines of RECORD that depend on where and how a wheel was installed, not on what it holds.
 _INCIDENTAL = re.compile(r"^\.\./|\.dist-info/|\.pyc,")
 _CODE = (".py", ".so", ".pyd", ".dylib", ".dll")
@@ -47,6 +49,11 @@ def _identity(value: object) -> object:
 @cache
 def libraries(stage: Stage) -> str:
     return digest([item for item in _contents() if not item[0].startswith(_IDLE[stage])])
+
+
+def own_runtime() -> str:
+    """Equal for two cells whose own GenAI is the same, with all that a call to it may import."""
+    return digest([sys.version, [item for item in _contents() if item[0].startswith(_RUNTIME)]])
 
 
 def folder_state(folder: Path, suffixes: tuple[str, ...] = ("",)) -> str:

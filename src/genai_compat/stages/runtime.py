@@ -1,9 +1,11 @@
 """The runtime stage: GenAI in a child process. Nothing that it returns is ever stored."""
 
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from genai_compat.results.format import Stage
@@ -11,8 +13,11 @@ from genai_compat.stages import fingerprints
 from genai_compat.stages.backends import Backend, f32_on
 from genai_compat.stages.calls import Call, call
 from genai_compat.stages.child import Child
+from genai_compat.stages.export_digest import STAMPS
 from genai_compat.stages.failure import StageFailure
-from genai_compat.stages.workers import genai_adapter, installed, openvino_graph
+from genai_compat.stages.sharing import Sharing
+from genai_compat.stages.store import Store
+from genai_compat.stages.workers import genai_adapter, genai_files, installed, openvino_graph
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -38,6 +43,7 @@ class RuntimeStage:
         self._children: dict[str, Child] = {}
         self._unloadable: dict[str, StageFailure] = {}
         self._edition, self._is_changed = 0, False
+        self.sharing: Sharing | None = None
 
     @cached_property
     def packages(self) -> dict[str, str]:
@@ -73,17 +79,15 @@ class RuntimeStage:
         properties = self.properties(backend)
         loading = call(load, folder, backend.device or self.device, properties)
         pipeline = loading.kept("pipelines", _KEPT_PIPELINES, self._edition)
-        child = self._child(genai_adapter.variables(self.packages, properties))
-        key = fingerprints.digest(loading)
-        if key not in self._unloadable:
-            try:
-                child.make(call(_have, pipeline), Stage.LOAD, self._timeout)
-            except StageFailure as failure:
-                self._unloadable[key] = failure
-        if key in self._unloadable:
-            raise self._unloadable[key].with_traceback(None)
+        variables = genai_adapter.variables(self.packages, properties)
+        child, patience = self._child(variables), self._patience
         request = call(function, pipeline, *positional, **named)
-        return child.make(request, Stage.GENERATE, self._patience)
+
+        def generate() -> T:
+            self._load(child, fingerprints.digest(loading), pipeline)
+            return child.make(request, Stage.GENERATE, patience)
+
+        return self.sharing.answer(request, variables, generate) if self.sharing else generate()
 
     @contextmanager
     def waiting_at_most(self, seconds: float) -> Iterator[None]:
@@ -96,7 +100,19 @@ class RuntimeStage:
 
     def inspect(self, request: Call[T]) -> T:
         """Make a call that needs no pipeline."""
-        return self._child({}).make(request, Stage.LOAD, self._timeout)
+        look = partial(self._child({}).make, request, Stage.LOAD, self._timeout)
+        return self.sharing.answer(request, {}, look) if self.sharing else look()
+
+    def share(self, folder: Path, store: Store, cell: str) -> None:
+        """From now on, answers go through a folder that the other cells of the command use too."""
+        is_own = self._python == sys.executable
+        identity = fingerprints.own_runtime() if is_own else self._python
+        finding = call(genai_files.absent_words, list(STAMPS))
+
+        def unread_stamps() -> tuple[str, ...]:
+            return tuple(self._child({}).make(finding, Stage.LOAD, self._timeout))
+
+        self.sharing = Sharing(folder, store, cell, identity, unread_stamps)
 
     def mark_changed(self) -> None:
         """A test's own code has had a pipeline, and may have left it in any state."""
@@ -105,10 +121,21 @@ class RuntimeStage:
     def retire_changed(self) -> None:
         if self._is_changed:
             self._edition, self._is_changed = self._edition + 1, False
+            if self.sharing:
+                self.sharing.note_new_pipeline()
 
     def close(self) -> None:
         for child in self._children.values():
             child.close()
+
+    def _load(self, child: Child, key: str, pipeline: object) -> None:
+        if key not in self._unloadable:
+            try:
+                child.make(call(_have, pipeline), Stage.LOAD, self._timeout)
+            except StageFailure as failure:
+                self._unloadable[key] = failure
+        if key in self._unloadable:
+            raise self._unloadable[key].with_traceback(None)
 
     def _child(self, variables: dict[str, str]) -> Child:
         if repr(variables) not in self._children:

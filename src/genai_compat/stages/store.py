@@ -53,6 +53,11 @@ class Store:
                 self._create(folder, make)
         return folder
 
+    def artifact_with(self, path: Path) -> Path | None:
+        """The artifact that is this path, or holds it."""
+        folders = (each for each in (path, *path.parents) if each.parent.parent == self._artifacts)
+        return None if ".." in path.parts else next(folders, None)
+
     def _create(self, folder: Path, make: Callable[[Path], object]) -> None:
         draft = Path(f"{folder}.tmp")
         ownership.make_way(folder)
@@ -102,6 +107,12 @@ class Store:
         else:
             shared.unlink(missing_ok=True)
             shared.hardlink_to(path)
+
+
+def hashes(folder: Path) -> dict[str, str]:
+    """The SHA-256 of each file of an artifact, as checked when it was obtained."""
+    seals = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=dict[str, _Seal])
+    return {name: seal.sha256 for name, seal in seals.items()}
 
 
 def _is_whole(folder: Path, lock: FileLock) -> bool:

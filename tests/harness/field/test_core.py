@@ -66,3 +66,16 @@ def test_latency_refuses_a_misspelt_device_before_the_export():
     done = cli("latency", "HuggingFaceTB/SmolLM2-135M-Instruct", "--device=CPUU")
     assert (done.returncode, "this machine has no CPUU" in done.stderr) == (3, True), done.stderr
     assert "Exporting" not in done.stderr
+
+
+@pytest.mark.slow
+def test_neighbouring_cells_share_a_run_of_genai_within_one_command(tmp_path):
+    def shared_with(*cells):
+        options = [f"--transformers={cell}" for cell in cells]
+        test = "tests/llm/test_greedy.py::test_greedy[llama-paged]"
+        assert cli("run", *options, "--", test, cwd=tmp_path).returncode == 0
+        found = sorted(results(tmp_path / "results").items())
+        return [each["tests"][0]["details"].get("shared_with") for _, each in found]
+
+    assert shared_with("5.5.0", "5.15.1") == ["transformers-5.5.0", None]
+    assert shared_with("5.15.1") == [None, None]
