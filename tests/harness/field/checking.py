@@ -81,17 +81,26 @@ def _run(command, folder):
     return done.stdout
 
 
+def _described(folder, path):
+    sizes = {file.name: file.stat().st_size for file in folder.iterdir()}
+    if "/tree/" in path:
+        listed = {} if "additional_chat_templates" in path else sizes
+        return [{"type": "file", "path": n, "size": s, "oid": COMMIT} for n, s in listed.items()]
+    files = [{"rfilename": name, "size": size} for name, size in sizes.items()]
+    return {"id": "any", "sha": COMMIT, "siblings": files}
+
+
 def hub_of(folder):
     """A request handler that serves the folder under every model id."""
 
     class Hub(BaseHTTPRequestHandler):
         def do_GET(self):
             if self.path.startswith("/api/"):
-                files = [
-                    {"rfilename": file.name, "size": file.stat().st_size}
-                    for file in folder.iterdir()
-                ]
-                content = json.dumps({"id": "any", "sha": COMMIT, "siblings": files}).encode()
+                content = json.dumps(_described(folder, self.path)).encode()
+            elif not (folder / Path(self.path).name).exists():
+                self.send_response(404)
+                self.send_header("X-Error-Code", "EntryNotFound")
+                return self.end_headers()
             else:
                 content = (folder / Path(self.path).name).read_bytes()
             self.send_response(200)
@@ -101,6 +110,7 @@ def hub_of(folder):
             self.end_headers()
             if self.command == "GET":
                 self.wfile.write(content)
+            return None
 
         do_HEAD = do_GET  # noqa: N815 - the name that http.server looks for
 

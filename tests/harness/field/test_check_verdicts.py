@@ -202,7 +202,9 @@ def test_an_f32_hint_claims_nothing_about_the_default_precision(smollm2):
     ],
     ids=["plain-recipe", "recipe-with-data"],
 )
-def test_int4_follows_the_recipe_for_the_hub_id(tmp_path, monkeypatch, followed, model, group, flags):
+def test_int4_follows_the_recipe_for_the_hub_id(
+    tmp_path, monkeypatch, followed, model, group, flags
+):
     wide = tiny_llm("llama", GROUPED | {"hidden_size": 128, "intermediate_size": 256})
     with ThreadingHTTPServer(("127.0.0.1", 0), hub_of(tiny(wide, tmp_path / "llama"))) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
