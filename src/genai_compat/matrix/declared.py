@@ -30,7 +30,7 @@ from genai_compat.matrix.cells import (
     lock_file,
     release_runtime,
 )
-from genai_compat.matrix.spec import OPTIMUM_INTEL, TRANSFORMERS, name_of
+from genai_compat.matrix.spec import OPTIMUM_INTEL, TRANSFORMERS, merge, name_of
 from genai_compat.paths import MATRICES, own_matrix_name
 from genai_compat.versions import OPENVINO_TRIO, admits
 
@@ -76,6 +76,7 @@ class ExporterEntry(_Entry, frozen=True):
     optimum_intel: str | None = None
     genai: str | None = None
     date: datetime.date | None = None
+    requirements: tuple[str, ...] = ()
 
 
 class RuntimesFile(_Entry, frozen=True):
@@ -260,7 +261,7 @@ def _exporter(entry: ExporterEntry, cells: Sequence[Cell], place: str, locks: Pa
     if version not in by_version:
         raise BadInput(f"{place}: no cell has {version}.{suggestion(version, by_version)}")
     cell = by_version[version]
-    if not (entry.optimum_intel or entry.genai or entry.date):
+    if not (entry.optimum_intel or entry.genai or entry.date or entry.requirements):
         return replace(cell, tags=cell.tags | {GRID})
     if not (entry.optimum_intel and entry.genai and entry.date):
         raise BadInput(f"{place}: give `optimum-intel`, `genai` and `date` together, or none.")
@@ -269,6 +270,9 @@ def _exporter(entry: ExporterEntry, cells: Sequence[Cell], place: str, locks: Pa
         optimum_intel=typed.exact_version(entry.optimum_intel, place),
         genai=typed.genai_version(entry.genai, place),
         date=entry.date,
+        requirements=merge(
+            cell.mix.requirements, (_requirement(line, place) for line in entry.requirements)
+        ),
     )
     name = f"{cell.name}-{OPTIMUM_INTEL}-{mix.optimum_intel}-genai-{mix.genai}"
     return Cell(
