@@ -133,3 +133,14 @@ def test_several_changed_packages_call_for_blame(compare):
 def test_no_changed_package_calls_for_a_rerun(compare):
     commands = changes(compare([cell("pass")], [cell("mismatch")])).commands
     assert commands == [f"genai-compat run --transformers 5.5.0 -- {QUOTED_ID}"]
+
+
+def test_packages_that_leave_together_make_one_row(compare):
+    cuda = {f"nvidia-{number}": "12" for number in range(40)}
+    old = result("5.5.0", record(), packages=cuda | {"torch": "2.9.1", "numpy": "2.3"})
+    new = result("5.5.0", WRONG, packages={"torch": "2.9.1+cpu", "numpy": "2.4"})
+    assert changes(compare([old], [new])).tables[-1].rows == [
+        ["torch", "2.9.1", "2.9.1+cpu", "5.5.0"],
+        ["numpy", "2.3", "2.4", "5.5.0"],
+        ["nvidia-0, nvidia-1, nvidia-10 and 37 more", "…", "absent", "5.5.0"],
+    ]

@@ -59,9 +59,11 @@ def test_the_terminal_gets_no_markup_escape_or_command(tmp_path):
 def test_a_grid_wider_than_the_terminal_continues_below(tmp_path):
     runs = saved(tmp_path, *(result(f"4.{minor}.0", record()) for minor in range(10, 70)))
     lines = RENDERERS["terminal"](runs).splitlines()
-    grid = [line for line in lines if line.startswith("│ llama ✓")]
+    grid = [line for line in lines if line.startswith("│ llama  ✓")]
     assert sum(line.count("✓") for line in grid) == 60
     assert max(map(len, grid)) <= 80
+    heading = lines[lines.index(grid[0]) - 1]
+    assert heading.split()[-len(grid[0].split()[2:]) :][:2] == ["4.10.0", "4.11.0"]
 
 
 def test_a_cause_is_one_annotation(tmp_path):

@@ -1,11 +1,35 @@
 """The `genai-compat` command. Each subcommand is the function `command` in a module of its own."""
 
 import sys
+from enum import Enum, auto
+from typing import NamedTuple
 
-from genai_compat.cli.launch import Command, Pruning, launch
+from genai_compat.cli import interrupts
+
+
+class Pruning(Enum):
+    """What may go when a command ends with the cache over its limit."""
+
+    NOTHING = auto()
+    """For a command that does not fill the cache."""
+    OLDER = auto()
+    """What this command did not use, so that it can run again with no network."""
+    ANYTHING = auto()
+
+
+class Command(NamedTuple):
+    module: str
+    """In this package. Its `command` is a function, or a dictionary of them for a group."""
+    summary: str
+    pruning: Pruning = Pruning.ANYTHING
+    feeds_pytest: bool = False
+    """Whether an option that it does not know goes to pytest, with no `--` before it."""
+
 
 COMMANDS = {
-    "run": Command("run", "Run the suite in declared or ad hoc cells.", Pruning.OLDER),
+    "run": Command(
+        "run", "Run the suite in declared or ad hoc cells.", Pruning.OLDER, feeds_pytest=True
+    ),
     "check": Command("check", "Find out which versions work for your own model."),
     "known": Command(
         "known", "Show the known issues of some versions, and their remedies.", Pruning.NOTHING
@@ -30,4 +54,9 @@ COMMANDS = {
 
 
 def main() -> None:
+    if sys.argv[1:2] == ["run"]:
+        interrupts.hold()
+    # Imported here, since Ctrl-C must be held before the time that this takes.
+    from genai_compat.cli.launch import launch
+
     launch(COMMANDS, sys.argv[1:])

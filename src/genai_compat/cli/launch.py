@@ -5,39 +5,47 @@ import inspect
 import io
 import logging
 import math
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from enum import Enum, auto
+from difflib import get_close_matches
 from functools import wraps
 from importlib import import_module
-from typing import NamedTuple
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 import genai_compat
+from genai_compat.cli import Command, Pruning
 from genai_compat.errors import BadInput, CompatError, ExitStatus
 from genai_compat.redaction import redact
 
 log = logging.getLogger(genai_compat.__name__)
 
-
-class Pruning(Enum):
-    """What may go when a command ends with the cache over its limit."""
-
-    NOTHING = auto()
-    """For a command that does not fill the cache."""
-    OLDER = auto()
-    """What this command did not use, so that it can run again with no network."""
-    ANYTHING = auto()
+# Above the likeness of any option of pytest to one of ours, such as --ignore to --ignore-caps.
+_MISSPELT = 0.8
+_JOINED_VALUE = re.compile(r"(-[kmnoprW])=?(.+)")
 
 
-class Command(NamedTuple):
-    module: str
-    """In this package. Its `command` is a function, or a dictionary of them for a group."""
-    summary: str
-    pruning: Pruning = Pruning.ANYTHING
+class _FeedingPytest(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.ignore_unknown_options = True
+        own = [name for parameter in self.get_params(ctx) for name in parameter.opts]
+        end = args.index("--") if "--" in args else len(args)
+        words: list[str] = []
+        for word in args[:end]:
+            name = word.partition("=")[0]
+            # pytest would refuse it too, but only after the installation.
+            meant = get_close_matches(name, own, 1, _MISSPELT) if name.startswith("--") else []
+            if meant and name not in own:
+                ctx.fail(f"No such option: {name}. Did you mean {meant[0]}?")
+            # The h of -kphi is no -h.
+            joined = _JOINED_VALUE.fullmatch(word)
+            words += joined.groups() if joined else [word]
+        return super().parse_args(ctx, words + args[end:])
 
 
 class _Redacting(logging.Formatter):
@@ -45,7 +53,7 @@ class _Redacting(logging.Formatter):
         return redact(super().format(record))
 
 
-def launch(commands: Mapping[str, Command], words: Sequence[str], **parsing: bool) -> None:
+def launch(commands: Mapping[str, Command], words: Sequence[str]) -> None:
     """A command returns its exit status, or None for success."""
     for stream in (sys.stdout, sys.stderr):
         # On Windows a pipe gets the system's code page, which lacks most of what a model may say.
@@ -54,7 +62,7 @@ def launch(commands: Mapping[str, Command], words: Sequence[str], **parsing: boo
     app = _group(genai_compat.__doc__)
     for name, command in commands.items():
         if name in words[:1]:
-            _add(app, name, command, parsing)
+            _add(app, name, command)
         else:
             app.command(name, help=command.summary)(lambda: None)
     # Progress goes to standard error, which leaves standard output to results.
@@ -86,7 +94,7 @@ def _group(summary: str | None) -> typer.Typer:
     return group
 
 
-def _add(app: typer.Typer, name: str, command: Command, parsing: dict[str, bool]) -> None:
+def _add(app: typer.Typer, name: str, command: Command) -> None:
     loaded = import_module(f"genai_compat.cli.{command.module}").command
     if isinstance(loaded, dict):
         group = _group(command.summary)
@@ -94,7 +102,8 @@ def _add(app: typer.Typer, name: str, command: Command, parsing: dict[str, bool]
             group.command(word)(_adapted(function, command.pruning))
         app.add_typer(group, name=name)
     else:
-        app.command(name, context_settings=parsing)(_adapted(loaded, command.pruning))
+        kind = _FeedingPytest if command.feeds_pytest else None
+        app.command(name, cls=kind)(_adapted(loaded, command.pruning))
 
 
 def _adapted(function: Callable[..., int | None], pruning: Pruning) -> Callable[..., None]:

@@ -1,14 +1,15 @@
 """`genai-compat run`"""
 
 import logging
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
+from msgspec.structs import replace
 from typer import Option
 
+from genai_compat.cli import interrupts
 from genai_compat.cli.options import CellOptions, PytestArguments
 from genai_compat.environments.building import build
 from genai_compat.environments.leases import lease
@@ -18,21 +19,17 @@ from genai_compat.matrix.cells import Target
 from genai_compat.matrix.selection import Choice
 from genai_compat.pipelines import SUITES
 from genai_compat.redaction import loggable
+from genai_compat.report.ending import ending, verdict_of
 from genai_compat.results.format import AGREEING, BROKEN, Outcome
+from genai_compat.results.runs import Run
 from genai_compat.results.verdict import could_not_test, gaps
 from genai_compat.running.scheduling import run_targets
-from genai_compat.running.suite import Execution, RunPlan
+from genai_compat.running.suite import Execution, RunPlan, mark_as_begun
 from genai_compat.running.targets import find_targets
 
 log = logging.getLogger(__name__)
 
 GIT_GOOD, GIT_BAD, GIT_SKIP = 0, 1, 125
-_VERDICTS = {
-    ExitStatus.OK: "as expected",
-    ExitStatus.INCOMPATIBLE: "INCOMPATIBLE",
-    ExitStatus.BAD_USAGE: "BAD USAGE",
-    ExitStatus.COULD_NOT_TEST: "COULD NOT TEST",
-}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,11 +82,14 @@ def command(
         bool, Option("--git-bisect", help="Exit for `git bisect run`: 0 good, 1 bad, 125 skip.")
     ] = False,
 ) -> int:
-    """Run the suite in declared or ad hoc cells."""
+    """Run the suite in declared or ad hoc cells. Other options, such as -k, go to pytest."""
     try:
-        settings, choice = suite.settings(cell), cell.choice()
+        settings, choice = replace(suite.settings(cell), brief=True), cell.choice()
         with lease():
             targets = find_targets(choice)
+            if not install_only:
+                mark_as_begun(targets[0].cell, targets[0].runtimes[0], settings)
+            interrupts.release()
             if install_only:
                 return _install(targets)
             runs = _run(targets, settings, jobs, choice)
@@ -98,6 +98,7 @@ def command(
             raise
         log.error("error: %s", error)
         return GIT_SKIP
+    _tell(runs)
     if git_bisect:
         return git_status(runs)
     return worst(run.status for run in runs)
@@ -137,14 +138,13 @@ def _run(
             log.error("%s", nearest_working(choice.matrix, choice.wanted, run.cell.mix))
         if run.status is ExitStatus.BAD_USAGE:
             break  # Every other cell would refuse the same arguments.
-    if len(runs) > 1:
-        print("", *map(_summary, runs), sep="\n")
     return runs
 
 
-def _summary(run: Execution) -> str:
-    counts = Counter(test.outcome for test in run.result.tests) if run.result else Counter()
-    tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])
-    is_broken = run.status is ExitStatus.OK and run.result and run.result.compared_on
-    verdict = "NOTHING COMPARED, as is known" if is_broken else _VERDICTS[run.status]
-    return f"{run.name}: {verdict} ({tally or 'no tests'})"
+def _tell(executions: Sequence[Execution]) -> None:
+    """Where pytest only answered a question or refused its arguments, it has said all."""
+    told = [run for run in executions if run.result or run.status is ExitStatus.COULD_NOT_TEST]
+    if told:
+        runs = [Run(run.result, run.path) for run in told if run.result]
+        verdicts = [verdict_of(run.name, run.status, run.result) for run in told]
+        print(ending(runs, verdicts), flush=True)

@@ -8,6 +8,15 @@ import pytest
 from genai_compat.redaction import loggable, redact
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: pytest.Config) -> None:
+    """An id from `ids=` or `pytest.param` reaches no hook, so it is masked as it is printed."""
+    if config.pluginmanager.has_plugin("terminalreporter"):
+        writer = config.get_terminal_writer()
+        write = writer.write
+        vars(writer)["write"] = lambda text, **style: write(redact(text), **style)
+
+
 def pytest_make_parametrize_id(val: object) -> str | None:
     """Masked here, an id can still be given to pytest, which also keeps it unique."""
     return redact(val) if isinstance(val, str) and redact(val) != val else None

@@ -36,4 +36,5 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--no-known-issues", action="store_true", help="let no known issue excuse a failure")
     add(ONLY_EXACT, action="store_true", help="set by `genai-compat record-answers`")
     add("--ignore-caps", action="store_true", help="export beyond declared upper bounds")
+    add("--brief", action="store_true", help="set by `genai-compat run`, which sums the tests up")
     add("--run-order", type=Path, help="set by `genai-compat run`")

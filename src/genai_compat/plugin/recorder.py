@@ -15,7 +15,7 @@ from genai_compat.errors import ExitStatus
 from genai_compat.files import write_atomically
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.plugin.outcomes import RECORD_ATTRIBUTE, rerun_command
-from genai_compat.plugin.progress import Progress
+from genai_compat.plugin.progress import Hush, Notices, Progress, is_brief
 from genai_compat.plugin.scope import LEFT_OUT_ATTRIBUTE, overrides_of, selection_of
 from genai_compat.redaction import loggable, redact_all
 from genai_compat.results import storage, verdict
@@ -30,8 +30,11 @@ def pytest_sessionstart(session: pytest.Session) -> None:
     config, option = session.config, session.config.option
     runs_nothing = option.collectonly or option.setuponly or option.setupplan
     if not (runs_nothing or hasattr(config, "workerinput")):
-        config.pluginmanager.register(Progress(), "progress")
-        config.pluginmanager.register(Recorder(config), "recorder")
+        register, brief = config.pluginmanager.register, is_brief(config)
+        register(Progress(config) if brief else Notices(), "progress")
+        if brief:
+            register(Hush(config))
+        register(Recorder(config), "recorder")
         # CI cancels a job with SIGTERM. Taken as Ctrl-C, it leaves the finished tests on record.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
 
@@ -43,6 +46,7 @@ class Recorder:
         self._records: dict[str, Record] = {}
         self._started = self._saved = time.monotonic()
         self._path: Path | None = None
+        self._is_told_by_run = False
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
@@ -90,6 +94,8 @@ class Recorder:
                 result.genai_build = runtime.build()
         try:
             self._save()
+            is_interrupted = exitstatus == pytest.ExitCode.INTERRUPTED
+            self._is_told_by_run = self._config.option.brief and not is_interrupted
         except OSError as error:
             result.problems.append(f"Cannot write the result: {error}")
         session.exitstatus = verdict.exit_status(result)
@@ -97,6 +103,8 @@ class Recorder:
     # Quoted, because a cell resolved as of a day before pytest 8.4 lacks the name.
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+        if self._is_told_by_run:
+            return
         result = self._result
         counts = Counter(record.outcome for record in result.tests)
         tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in Outcome if counts[outcome])

@@ -32,7 +32,10 @@ _VERDICTS = {
 # Released in lock-step, so a bisect of GenAI moves all three.
 _MIX_OPTIONS = {"optimum-intel": "optimum-intel", "openvino-genai": "genai"}
 _MOST_COMMANDS = 10
-_MOST_TESTS = 5
+_MOST_PACKAGES = 6
+_ALWAYS_NAMED = {"Run", "GenAI build", "CPU", "Python", *MAIN_PACKAGES, *OPENVINO_TRIO}
+_RUNTIME_ONLY = " (runtime)"
+_ABSENT = "absent"
 
 
 def changes(diffs: Sequence[RunDiff]) -> Document:
@@ -66,12 +69,15 @@ def _change_table(kind: Transition, found: Sequence[tuple[Run, Change]], places:
         return [
             f"{len(group):,}",
             clipped(f"{_outcome(first.old)} → {now}"),
-            listed((change.test for _, change in group), limit=_MOST_TESTS),
+            listed((change.test for _, change in group), limit=1),
+            listed(test.model for _, change in group if (test := change.new or change.old)),
             places(run for run, _ in group),
         ]
 
     groups = sorted(grouped(found, lambda item: _cause(item[1])).values(), key=len, reverse=True)
-    return Table(kind.value, "", ["Count", "Change", "Tests", "Cells"], [row(g) for g in groups])
+    return Table(
+        kind.value, "", ["Count", "Change", "Tests", "Models", "Cells"], [row(g) for g in groups]
+    )
 
 
 def _cause(change: Change) -> Hashable:
@@ -91,13 +97,26 @@ def _gaps(diffs: Sequence[RunDiff], places: Places) -> list[tuple[str, str]]:
 def _environment_table(diffs: Sequence[RunDiff], places: Places) -> Table:
     moved = ((each.run, what) for each in diffs for what in _environment_changes(each))
     groups = grouped(moved, lambda item: item[1])
-    return Table(
-        "Versions and environment",
-        "",
-        ["What", "Old", "New", "Cells"],
-        [[*what, places(run for run, _ in group)] for what, group in groups.items()],
-        Layout.COLUMNS,
-    )
+    rows = [[*what, places(run for run, _ in group)] for what, group in groups.items()]
+    main = [row for row in rows if row[0].removesuffix(_RUNTIME_ONLY) in _ALWAYS_NAMED]
+    others = grouped((row for row in rows if row not in main), _direction)
+    shown = [*main, *(row for group in others.values() for row in _folded(group))]
+    header = ["What", "Old", "New", "Cells"]
+    return Table("Versions and environment", "", header, shown, Layout.COLUMNS)
+
+
+def _direction(row: list[str]) -> tuple[str, str]:
+    _, old, new, _ = row
+    return _ABSENT if old == _ABSENT else "…", _ABSENT if new == _ABSENT else "…"
+
+
+def _folded(rows: list[list[str]]) -> list[list[str]]:
+    """Many packages that came, went or moved, as with another build of torch, make one row."""
+    names = list(dict.fromkeys(name for name, *_ in rows))
+    if len(names) <= _MOST_PACKAGES:
+        return rows
+    cells = listed((row[-1] for row in rows), separator="; ")
+    return [[listed(names, _MOST_PACKAGES // 2), *_direction(rows[0]), cells]]
 
 
 def _environment_changes(each: RunDiff) -> Iterator[tuple[str, str, str]]:
@@ -112,8 +131,8 @@ def _environment_changes(each: RunDiff) -> Iterator[tuple[str, str, str]]:
     ]
     yield from (fact for fact in facts if fact[1] != fact[2])
     for package in sorted(each.packages, key=lambda package: package.name not in MAIN_PACKAGES):
-        name = f"{package.name} (runtime)" if package.runtime_only else package.name
-        yield name, package.old or "absent", package.new or "absent"
+        name = package.name + _RUNTIME_ONLY * package.runtime_only
+        yield name, package.old or _ABSENT, package.new or _ABSENT
 
 
 def _next_commands(diffs: Sequence[RunDiff]) -> list[str]:

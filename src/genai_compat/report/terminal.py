@@ -1,6 +1,5 @@
 """A document as text for a terminal."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from rich import box
@@ -15,6 +14,7 @@ from genai_compat.report.squares import Square, State
 _MOST_ROWS = 50
 # It keeps a file's text from the start of a line, where a CI log looks for commands.
 _MARGIN = "│ "
+_GAP = "  "
 _STYLES = {
     State.AGREES: "green",
     State.LIMITED: "yellow",
@@ -93,20 +93,11 @@ def _columns(header: Sequence[str], rows: Sequence[Sequence[Text]]) -> RichTable
 
 def _grid(header: Sequence[str], rows: Sequence[Sequence[Text]], width: int) -> Iterator[Text]:
     """Laid out here because rich's tables take seconds for 10,000 squares, and cannot continue."""
-    narrow = all(len(square) <= 1 for row in rows for square in row[1:])
-    lines = [*(_stacked(header) if narrow else [[_text(name) for name in header]]), *rows]
+    lines = [[_text(name) for name in header], *rows]
     widths = [max(text.cell_len for text in column) for column in zip(*lines, strict=True)]
-    gap = " " if narrow else "  "
-    for page in _pages(widths, width, len(gap)):
+    for page in _pages(widths, width, len(_GAP)):
         for line in lines:
-            yield Text(gap).join(_padded(line[i], widths[i]) for i in [0, *page])
-
-
-def _stacked(header: Sequence[str]) -> list[list[Text]]:
-    """4.57.6 on three lines, so that its column is two characters wide."""
-    parts = [re.split(r"[. ]", name) for name in header]
-    height = max(map(len, parts))
-    return [[_text("".join(name[i : i + 1])) for name in parts] for i in range(height)]
+            yield Text(_GAP).join(_padded(line[i], widths[i]) for i in [0, *page])
 
 
 def _pages(widths: Sequence[int], room: int, gap: int) -> list[list[int]]:

@@ -42,6 +42,8 @@ class RunPlan(Struct, frozen=True, kw_only=True):
     known_issues: Path | None = None
     no_known_issues: bool = False
     pytest_arguments: tuple[str, ...] = ()
+    brief: bool = False
+    """Whether pytest shows only its progress, since the caller says what was found."""
     command: tuple[str, ...] = ("run",)
     """The subcommand and its own options, for the result's rerun command."""
     test_options: tuple[str, ...] = ()
@@ -91,8 +93,7 @@ def run_suite(
         start = _blank_result(order, settings, ignore_caps=cell.spec.ignore_caps)
         is_question = _QUESTIONS.intersection(settings.pytest_arguments)
         if not is_question:
-            begun = replace(start, problems=["The run did not get as far as its tests."])
-            run = replace(run, path=storage.save(begun, settings.out.absolute()))
+            run = replace(run, path=_save_as_begun(start, settings))
         try:
             inside = build(cell.spec)
             beside = build(runtime.spec) if runtime else None
@@ -115,6 +116,19 @@ def run_suite(
     if run.result and run.path and runtime and beside and not runtime.spec.lock_file:
         write_atomically(run.path.with_suffix(".runtime.lock"), redact(beside.lock))
     return run
+
+
+def mark_as_begun(cell: Cell, runtime: Runtime | None, settings: RunPlan) -> None:
+    """What `run_suite` does first, for a caller that may be interrupted before that."""
+    require_tests(cell.tests)
+    if not _QUESTIONS.intersection(settings.pytest_arguments):
+        order = _order(Execution(cell=cell, runtime=runtime), settings, Path())
+        _save_as_begun(_blank_result(order, settings, ignore_caps=cell.spec.ignore_caps), settings)
+
+
+def _save_as_begun(start: Result, settings: RunPlan) -> Path:
+    begun = replace(start, problems=["The run did not get as far as its tests."])
+    return storage.save(begun, settings.out.absolute())
 
 
 def with_result(run: Execution, result: Result, folder: Path) -> Execution:
@@ -145,6 +159,7 @@ def _plugin_options(settings: RunPlan) -> list[str]:
         f"--out={settings.out.absolute()}",
         *(f"--suite={suite}" for suite in settings.suites),
         *["--quick"] * settings.quick,
+        *["--brief"] * settings.brief,
         *settings.behaviour(),
         *settings.test_options,
     ]

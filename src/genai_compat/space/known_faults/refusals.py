@@ -47,7 +47,7 @@ FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "zero-beam-groups-crash",
         lambda case: case.options.get("num_beam_groups") == 0,
-        "^crash at generate.*SIGFPE",
+        "^crash at generate.*arithmetic fault",
         removed("num_beam_groups"),
         example("paged", num_beams=2, num_beam_groups=0),
     ),

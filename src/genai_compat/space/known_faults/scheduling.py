@@ -30,7 +30,7 @@ FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "preempted-beams-crash",
         lambda case: case.has_beams and case.scheduler.get("dynamic_split_fuse") is False,
-        "^crash at generate.*SIGSEGV",
+        "^crash at generate.*invalid memory access",
         rescheduled(num_kv_blocks=64),
     ),
     KnownFault(
