@@ -6,25 +6,24 @@ from rich.filesize import decimal
 from typer import Option
 
 from genai_compat.environments import pruning
-from genai_compat.environments.entries import entries, total_size
 from genai_compat.environments.size_limit import (
     DEFAULT_LIMIT,
     LIMIT_VARIABLE,
     parse_size,
     size_limit,
 )
+from genai_compat.environments.survey import survey
 from genai_compat.paths import cache_folder
 
 
 def info() -> None:
     """Show where the cache is, and what it holds."""
-    limit, found = size_limit(), entries()
+    limit, found = size_limit(), survey()
     print(cache_folder())
-    for kind in dict.fromkeys(entry.kind for entry in found):
-        some = [entry for entry in found if entry.kind == kind]
-        print(f"{kind:<13}{len(some):>7}{decimal(total_size(some)):>12}")
-    total = decimal(total_size(found))
-    print(f"{'total':<13}{len(found):>7}{total:>12} of at most {decimal(limit)}")
+    for kind in found.kinds:
+        print(f"{kind:<13}{found.count(kind):>7}{decimal(found.size(kind)):>12}")
+    total = decimal(found.size())
+    print(f"{'total':<13}{found.count():>7}{total:>12} of at most {decimal(limit)}")
 
 
 def prune(

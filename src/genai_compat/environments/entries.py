@@ -34,15 +34,18 @@ class Entry(Struct, frozen=True, kw_only=True):
 
 
 def entries() -> list[Entry]:
-    found = []
     sizes: dict[int, int] = {}
-    for kind, folder in homes():
-        for path in folder.iterdir():
-            # A running process may rename its draft at any moment.
-            with suppress(FileNotFoundError):
-                if ownership.is_ours(path) or _is_ours_by_content(kind, path):
-                    found.append(_entry(kind, path, sizes))
-    return found
+    found = (entry_at(kind, path, sizes) for kind, home in homes() for path in home.iterdir())
+    return list(filter(None, found))
+
+
+def entry_at(kind: str, path: Path, sizes: dict[int, int]) -> Entry | None:
+    """None for what is not ours. `sizes` keeps the sizes that have been asked for, by inode."""
+    # A running process may rename its draft at any moment.
+    with suppress(FileNotFoundError):
+        if ownership.is_ours(path) or _is_ours_by_content(kind, path):
+            return _entry(kind, path, sizes)
+    return None
 
 
 def homes() -> Iterator[tuple[str, Path]]:

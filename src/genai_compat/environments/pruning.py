@@ -9,8 +9,9 @@ from filelock import FileLock, Timeout
 
 from genai_compat import ownership
 from genai_compat.environments import leases
-from genai_compat.environments.entries import Entry, entries, homes, last_use, total_size
+from genai_compat.environments.entries import Entry, entries, last_use, total_size
 from genai_compat.environments.size_limit import size_limit
+from genai_compat.environments.survey import record_path, survey
 from genai_compat.paths import cache_folder
 from genai_compat.stages.store import ARTIFACTS, MANIFEST, SHARED
 
@@ -40,16 +41,20 @@ def prune(limit: int, spare_since: float = leases.NEVER) -> tuple[list[Entry], i
 
 
 def keep_to_limit(spare_since: float = leases.NEVER) -> None:
-    """Prunes, unless the cache fitted last time and has gained nothing: measuring takes seconds."""
-    limit, memo = size_limit(), cache_folder() / leases.RUNS / "genai-compat-fitted"
-    state = leases.key_of(limit, [(folder, folder.stat().st_mtime_ns) for _, folder in homes()])
-    if memo.exists() and memo.read_bytes() == state.encode():
-        return
-    removed, size = prune(limit, spare_since)
+    """Like `prune`, but a cache that fits its limit is not measured again in full."""
+    limit, found = size_limit(), survey()
+    if found.size() > limit:
+        removed, size = prune(limit, spare_since)
+        if size <= limit and not removed:
+            # The record counts files that an environment has since lost.
+            record_path().unlink(missing_ok=True)
+    else:
+        with leases.gate():
+            horizon = min(leases.oldest_start(), spare_since)
+            removed = [entry for entry in found.unfinished if _remove(entry.path, horizon)]
+            _remove_unused_shared_files()
     if removed:
         log.info("Pruned %d entries from %s.", len(removed), cache_folder())
-    if size <= limit:
-        memo.write_bytes(state.encode())
 
 
 def _remove(path: Path, horizon: float) -> bool:

@@ -13,10 +13,10 @@ from packaging.version import Version
 from tiny_index import wheel
 from tiny_world import PYTHON
 
-from genai_compat.environments import pruning
+from genai_compat.environments import pruning, survey
 from genai_compat.environments.building import build
 from genai_compat.environments.candidates import from_wheels
-from genai_compat.environments.entries import entries
+from genai_compat.environments.entries import entries, entry_at, total_size
 from genai_compat.environments.leases import lease
 from genai_compat.environments.pruning import keep_to_limit, prune
 from genai_compat.matrix.releases import find_release
@@ -174,10 +174,42 @@ def test_a_mistyped_limit_is_refused_before_anything_is_installed(locked):
     assert done.stderr.count("not a size with a unit") == 1
 
 
-def test_the_cache_is_measured_only_when_it_has_gained_an_entry(index, monkeypatch):
+def test_only_what_is_new_is_measured(spec, monkeypatch):
+    build(spec)
+    artifact("a")
+    keep_to_limit()
     measured = []
-    monkeypatch.setattr(pruning, "entries", lambda: measured.append(key) or entries())
-    for key in "aabb":
-        artifact(key)
-        keep_to_limit()
-    assert measured == ["a", "b"]
+    monkeypatch.setattr(pruning, "entries", None)
+    monkeypatch.setattr(
+        survey, "entry_at", lambda *where: measured.append(where[1]) or entry_at(*where)
+    )
+    new = artifact("b")
+    keep_to_limit()
+    keep_to_limit()
+    assert measured == [new]
+
+
+def test_the_survey_follows_each_change(spec):
+    changes = [
+        lambda: artifact("a"),
+        lambda: build(spec),
+        lambda: written(build(spec).site / "__pycache__/a.pyc"),
+        lambda: artifact("b"),
+        lambda: start_afresh(cache_folder() / "environments/half"),
+        lambda: shutil.rmtree(artifact("a")),
+        lambda: survey.record_path().write_bytes(b"damaged"),
+        lambda: prune(0),
+    ]
+    for change in changes:
+        change()
+        found = survey.survey()
+        assert (found.count(), found.size()) == (len(entries()), total_size(entries()))
+
+
+def test_what_a_killed_run_left_goes_though_the_cache_fits(index):
+    kept, half = artifact("a"), cache_folder() / "environments/half"
+    keep_to_limit()
+    start_afresh(half)
+    assert cli("cache", "info").stdout.splitlines()[-1].split()[:3] == ["total", "2", "1.0"]
+    keep_to_limit()
+    assert (kept.exists(), half.exists()) == (True, False)
