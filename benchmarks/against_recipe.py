@@ -1,7 +1,7 @@
-"""Times the same cases through this harness and through a virtualenv, pip and optimum-cli.
+"""Times the same cases through this harness and through a well-tuned suite of the usual kind.
 
 Usage: python benchmarks/against_recipe.py EMPTY_FOLDER
-It needs 15 GB there, on the file system of uv's cache.
+The folder must be on the file system of uv's cache.
 """
 
 import json
@@ -11,6 +11,8 @@ import sys
 import time
 from pathlib import Path
 
+from uv import find_uv_bin
+
 from genai_compat.matrix.declared import load_matrix
 from genai_compat.matrix.spec import openvino_pins
 from genai_compat.telemetry import TELEMETRY_OFF
@@ -19,7 +21,7 @@ CASES = Path(__file__).absolute().with_name("recipe")
 LOCK = load_matrix().default.spec.lock_file
 OTHER_GENAI = "2026.4.0.0"
 PYTHON = str(Path("venv", "Scripts" if os.name == "nt" else "bin", "python"))
-PIP_INSTALL = [PYTHON, "-m", "pip", "install", "-q", "--no-index", "--find-links=wheels"]
+INSTALL = [find_uv_bin(), "pip", "install", "-q", "--compile-bytecode", f"--python={PYTHON}"]
 HARNESS = [sys.executable, "-m", "genai_compat", "run"]
 
 
@@ -31,8 +33,6 @@ def timed(*command: object) -> float:
 
 def download() -> None:
     """Neither side is timed on the network."""
-    for wanted in (["-r", LOCK], openvino_pins(OTHER_GENAI)):
-        timed(sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", "wheels", *wanted)
     greedy = "tests/llm/test_greedy.py::test_greedy[smollm2-paged]"
     timed(*HARNESS, f"--runtime={OTHER_GENAI}", "--out=warm-up", "--", greedy)
 
@@ -42,9 +42,9 @@ def through_harness(out: str, *options: str) -> float:
     return timed(*HARNESS, *options, f"--out={out}", "--", "-q", tests)
 
 
-def as_usual() -> float:
+def tuned() -> float:
     alone = ["-c", os.devnull, f"--rootdir={CASES}", "--noconftest", "-p", "no:cacheprovider"]
-    return timed(PYTHON, "-m", "pytest", "-q", *alone, CASES / "test_as_usual.py")
+    return timed(PYTHON, "-m", "pytest", "-q", *alone, CASES / "test_tuned.py")
 
 
 def share_checkpoints(out: str) -> int:
@@ -58,9 +58,8 @@ def share_checkpoints(out: str) -> int:
 def show(work: str, recipe: dict[str, float], harness: float) -> None:
     parts = ", ".join(f"{name} {seconds:.0f} s" for name, seconds in recipe.items())
     total = sum(recipe.values())
-    print(
-        f"{work}: recipe {total:.0f} s ({parts}), harness {harness:.1f} s, {total / harness:.1f}x"
-    )
+    print(f"{work}: tuned suite {total:.0f} s ({parts})")
+    print(f"{work}: harness {harness:.1f} s, {total / harness:.1f}x as fast")
 
 
 def main(folder: Path) -> None:
@@ -72,11 +71,11 @@ def main(folder: Path) -> None:
     os.environ["GENAI_COMPAT_CACHE"] = str(Path("cache").absolute())
     harness = through_harness("new")
     print(f"{share_checkpoints('new')} comparisons")
-    install = timed(sys.executable, "-m", "venv", "venv") + timed(*PIP_INSTALL, "-r", LOCK)
-    show("new cell", {"install": install, "tests": as_usual()}, harness)
+    install = timed(find_uv_bin(), "venv", "venv") + timed(*INSTALL, "-r", LOCK)
+    show("new cell", {"install": install, "tests": tuned()}, harness)
     harness = through_harness("again", f"--runtime={OTHER_GENAI}")
-    install = timed(*PIP_INSTALL, *openvino_pins(OTHER_GENAI))
-    show("another GenAI", {"install": install, "tests": as_usual()}, harness)
+    install = timed(*INSTALL, *openvino_pins(OTHER_GENAI))
+    show("another GenAI", {"install": install, "tests": tuned()}, harness)
 
 
 if __name__ == "__main__":

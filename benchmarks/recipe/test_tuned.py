@@ -1,8 +1,9 @@
-"""The cases as suites usually have them: optimum-cli, a live reference, a pipeline per test."""
+"""The cases in a well-tuned suite: each export, reference and pipeline is made once in a run."""
 
 import json
 import subprocess
 import sys
+from functools import cache, partial
 from pathlib import Path
 
 import openvino_genai
@@ -33,12 +34,26 @@ def model(request):
     return AutoTokenizer.from_pretrained(checkpoint, padding_side="left"), reference, export
 
 
-@pytest.mark.parametrize("backend", ["SDPA", "PA"])
-@pytest.mark.parametrize("case", CASES)
-def test_case(model, backend, case):
-    (tokenizer, reference, export), (prompts, options) = model, CASES[case]
+@pytest.fixture(scope="module")
+def pipelines(model):
+    return cache(partial(openvino_genai.LLMPipeline, model[2], "CPU", **F32))
+
+
+@pytest.fixture(scope="module")
+def references(model):
+    return cache(partial(expected, model))
+
+
+def expected(model, case):
+    (tokenizer, reference, _), (prompts, options) = model, CASES[case]
     inputs = tokenizer(prompts, padding=True, return_tensors="pt", return_token_type_ids=False)
     rows = reference.generate(**inputs, **options, do_sample=False)[:, inputs.input_ids.shape[1] :]
-    pipeline = openvino_genai.LLMPipeline(export, "CPU", ATTENTION_BACKEND=backend, **F32)
+    return tokenizer.batch_decode(rows, skip_special_tokens=True)
+
+
+@pytest.mark.parametrize("backend", ["SDPA", "PA"])
+@pytest.mark.parametrize("case", CASES)
+def test_case(pipelines, references, backend, case):
+    pipeline, (prompts, options) = pipelines(ATTENTION_BACKEND=backend), CASES[case]
     actual = pipeline.generate(prompts, **options, apply_chat_template=False).texts
-    assert actual == tokenizer.batch_decode(rows, skip_special_tokens=True)
+    assert actual == references(case)
