@@ -24,6 +24,7 @@ from genai_compat.stages.failure import StageFailure
 from genai_compat.stages.obstacles import obstacle
 
 _SECONDS_BETWEEN_SAVES = 5
+_GENAI_SECONDS = "genai_seconds"
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
@@ -37,6 +38,11 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         register(Recorder(config), "recorder")
         # CI cancels a job with SIGTERM. Taken as Ctrl-C, it leaves the finished tests on record.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if (output := getattr(session.config, "workeroutput", None)) is not None:
+        output[_GENAI_SECONDS] = session.config.stash[CONTEXT].stages.runtime.busy_seconds
 
 
 class Recorder:
@@ -54,6 +60,10 @@ class Recorder:
         if why := obstacle(self._context.stages.runtime, self._config.option.ov_config):
             self._result.problems.append(why)
             pytest.exit(loggable(why), ExitStatus.COULD_NOT_TEST)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_testnodedown(self, node: object) -> None:
+        self._result.genai_seconds += getattr(node, "workeroutput", {}).get(_GENAI_SECONDS, 0)
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
         if not report.passed:
@@ -85,7 +95,7 @@ class Recorder:
         ran_all = len(self._records) == session.testscollected and not result.problems
         result.complete = ended_normally and ran_all
         result.collected = session.testscollected
-        result.genai_seconds = round(runtime.busy_seconds, 2)
+        result.genai_seconds = round(result.genai_seconds + runtime.busy_seconds, 2)
         if exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED:
             result.problems.append("No test was selected.")
         # Whoever interrupts does not wait for GenAI. If it does not import, the tests have said so.

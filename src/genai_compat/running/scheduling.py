@@ -4,6 +4,7 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from multiprocessing.pool import ThreadPool
 
 from msgspec.structs import replace
@@ -14,15 +15,26 @@ from genai_compat.errors import ExitStatus
 from genai_compat.matrix.cells import Target
 from genai_compat.results.verdict import as_grid
 from genai_compat.running.suite import Execution, RunPlan, run_suite, with_result
+from genai_compat.running.workers import claimed_workers, cores
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def run_targets(targets: Sequence[Target], settings: RunPlan, jobs: int) -> Iterator[Execution]:
     """A cell's runtimes take turns, so the first makes the exports and the others find them."""
-    with lease() as scratch:
-        shared = replace(settings, shared_answers=scratch if len(targets) > 1 else None)
-        yield from _run_all(targets, shared, min(jobs, len(targets)))
+    jobs = min(jobs, len(targets))
+    workers = claimed_workers(jobs) if _can_be_split(targets, settings) else nullcontext(1)
+    with lease() as scratch, workers as count:
+        for name in _THREAD_COUNTS if jobs * count > 1 else ():
+            # Each torch would otherwise take every core, and spin while it waits for the others.
+            os.environ.setdefault(name, str(max(1, cores() // (jobs * count))))
+        shared = scratch if len(targets) > 1 else None
+        yield from _run_all(targets, replace(settings, shared_answers=shared, workers=count), jobs)
+
+
+def _can_be_split(targets: Sequence[Target], settings: RunPlan) -> bool:
+    """Hand-picked tests are too few to repay it, and a user's own may rely on their order."""
+    return not (settings.pytest_arguments or any(target.cell.tests for target in targets))
 
 
 def _run_all(targets: Sequence[Target], settings: RunPlan, jobs: int) -> Iterator[Execution]:
@@ -30,9 +42,6 @@ def _run_all(targets: Sequence[Target], settings: RunPlan, jobs: int) -> Iterato
         for target in targets:
             yield from _run(target, settings, None)
         return
-    for name in _THREAD_COUNTS:
-        # Each torch would otherwise take every core, and spin while it waits for the others.
-        os.environ.setdefault(name, str(max(1, (os.cpu_count() or 1) // jobs)))
     # Unlike an executor's, this pool's threads do not hold up the exit after Ctrl-C.
     with ThreadPool(jobs) as pool:
         for runs, printed in pool.imap_unordered(lambda each: _buffered(each, settings), targets):

@@ -51,6 +51,7 @@ class RunPlan(Struct, frozen=True, kw_only=True):
     overrides: dict[str, str] = {}
     """What tells this result from others of the same tests in the same cell."""
     shared_answers: Path | None = None
+    workers: int = 1
 
     def behaviour(self) -> list[str]:
         """The options that `run` and the plugin share, and that a rerun of one test needs."""
@@ -160,6 +161,8 @@ def _plugin_options(settings: RunPlan) -> list[str]:
         *(f"--suite={suite}" for suite in settings.suites),
         *["--quick"] * settings.quick,
         *["--brief"] * settings.brief,
+        # Each worker gets one stretch of the tests, which are in order of their models.
+        *[f"--numprocesses={settings.workers}", "--dist=worksteal"] * (settings.workers > 1),
         *settings.behaviour(),
         *settings.test_options,
     ]
