@@ -17,7 +17,7 @@ jobs:
   selftest:
     name: selftest
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -37,3 +37,21 @@ jobs:
     uses: ./.github/workflows/cells.yml
     with:
       selection: --tag pr
+
+  platforms:
+    name: quick (${{ matrix.runner }})
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 90
+    strategy:
+      fail-fast: false
+      matrix:
+        # macos-15 is Apple silicon. Intel Macs have no wheels.
+        runner: [windows-2025, macos-15]
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/test
+        with:
+          arguments: --quick
+          artifact: quick-${{ matrix.runner }}

@@ -9,7 +9,8 @@ permissions:
   contents: read
 
 concurrency:
-  group: nightly
+  # A run by hand must not take the place of a scheduled one that is waiting.
+  group: nightly-${{ github.event_name }}
 
 jobs:
   cells:
@@ -40,8 +41,9 @@ jobs:
       - name: Fetch the last night that left a report
         env:
           GH_TOKEN: ${{ github.token }}
+        # Only a scheduled run opens the issue, so only such a run may be the baseline.
         run: |
-          runs=$(gh run list --workflow nightly.yml --branch "$GITHUB_REF_NAME" \
+          runs=$(gh run list --workflow nightly.yml --event schedule \
             --status completed --limit 7 --json databaseId --jq '.[].databaseId')
           for run in $runs; do
             if gh run download "$run" --name report --dir last-night; then break; fi
@@ -74,9 +76,13 @@ jobs:
           fi
 
   faults:
-    name: faults
+    name: ${{ matrix.session }}
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 240
+    strategy:
+      fail-fast: false
+      matrix:
+        session: [faults, field, commands]
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
@@ -86,13 +92,14 @@ jobs:
           enable-cache: false
       - name: Planted faults, and real ones
         env:
+          SESSION: ${{ matrix.session }}
           UV_TORCH_BACKEND: cpu
-        run: uvx --python 3.11 nox -s faults field commands
+        run: uvx --python 3.11 nox -s "$SESSION"
 
   explore:
     name: explore
     runs-on: ubuntu-24.04
-    timeout-minutes: 90
+    timeout-minutes: 120
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:

@@ -57,7 +57,7 @@ def command(
         statuses.append(decision.status)
         print(loggable(f"{proposal.title}: {decision.text}"), flush=True)
     if deferred:
-        cells = changed_cells(declared, load_matrix(declared.path))
+        cells = changed_cells(declared, load_matrix(matrix))
         deliver(github_matrix([Target(cell=cell, runtimes=(None,)) for cell in cells]), deferred)
     if not statuses:
         print("The matrix is up to date.")

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
 from itertools import count
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from command_line import COMMAND
 from workflow_runner import Runner
 
 from genai_compat.paths import PROJECT
+from genai_compat.pipelines import SUITES
 
 TEST = """
 import os
@@ -20,6 +22,16 @@ from genai_compat.compare import evidence
 def test_answer():
     evidence.current().compared = True
     assert not os.environ.get("BROKEN"), "a wrong token"
+"""
+
+# It notes each call. Run 1 was scheduled and run 2, which is newer, was started by hand.
+GH = """#!/bin/sh
+echo "$*" >> "$GH_LOG"
+case "$*" in
+  "run list"*"--event schedule"*) echo 1 ;;
+  "run list"*) echo 2 1 ;;
+  "pr list"*) echo "${OPEN:-0}" ;;
+esac
 """
 
 
@@ -34,7 +46,7 @@ def checkout(runnable, tmp_path):
     for file in matrix.parent.glob("*.toml"):
         shutil.copy(file, folder / "matrices")
     (folder / "matrices" / "known_issues.toml").touch()
-    for suite in ("llm", "vlm", "whisper", "wwb"):
+    for suite in SUITES:
         (folder / "tests" / suite).mkdir(parents=True)
     (folder / "tests" / "llm" / "test_one.py").write_text(TEST)
     return folder
@@ -45,12 +57,16 @@ def job(checkout, tmp_path):
     program = tmp_path / "bin" / "genai-compat"
     program.parent.mkdir()
     program.write_text(f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n')
-    program.chmod(0o755)
+    program.with_name("gh").write_text(GH)
+    for each in program.parent.iterdir():
+        each.chmod(0o755)
     path = os.pathsep.join([str(program.parent), os.environ["PATH"]])
     numbers = count()
 
     def run(workflow, name, context, **variables):
         variables |= {"PATH": path, "PYTHONPATH": str(checkout / "src")}
+        variables |= {"GH_LOG": str(tmp_path / "gh.log")}
+        context = context | {"github.token": "none"}
         temp = tmp_path / f"job {next(numbers)}"
         runner = Runner(checkout, temp, tmp_path / "artifacts", os.environ | variables, context)
         return runner.run(workflow, name)
@@ -85,6 +101,7 @@ def test_plan_cells_gate_and_the_next_night(job, checkout, tmp_path):
     assert gate(cells="cancelled").failed
 
     assert "No earlier report" in job("nightly.yml", "diff", {}).log
+    assert (tmp_path / "gh.log").read_text().splitlines()[1].startswith("run download 1 ")
     shutil.copytree(tmp_path / "artifacts" / "report", checkout / "last-night")
     assert job("nightly.yml", "diff", {}).outputs == {"status": "0"}
 
@@ -101,3 +118,44 @@ def test_a_bad_selection_stops_the_plan(job):
     plan = job("cells.yml", "plan", {"inputs.selection": "--tag '$(touch x)'"})
     assert (plan.failed, plan.outputs) == (True, {})
     assert "has the tag '$(touch x)'" in plan.log
+
+
+def test_an_update_from_a_new_release_to_its_pull_request(job, checkout, tmp_path):
+    def git(*words):
+        person = ["-c", "user.name=someone", "-c", "user.email=someone@example.org"]
+        subprocess.run(["git", *person, *words], cwd=checkout, check=True)
+
+    def anew(name, context, **variables):
+        git("reset", "--hard", "start")
+        git("clean", "-fd", "matrices")
+        return job("update.yml", name, context, **variables)
+
+    def pull_request(trials, **variables):
+        (tmp_path / "gh.log").write_text("")
+        done = anew("pull-request", {"needs.trial.result": trials}, **variables)
+        return done.failed, (tmp_path / "gh.log").read_text()
+
+    git("init", "-q", "--bare", tmp_path / "origin")
+    git("init", "-q")
+    git("remote", "add", "origin", tmp_path / "origin")
+    git("add", "matrices")
+    git("commit", "-m", "Start")
+    git("tag", "start")
+
+    proposed = anew("propose", {})
+    assert (proposed.failed, proposed.outputs["changed"]) == (False, "true"), proposed.log
+    (cell,) = json.loads(proposed.outputs["trials"])["include"]
+    matrix = {"matrix.name": cell["name"], "join(matrix.args, ' ')": " ".join(cell["args"])}
+    trial = anew("trial", matrix, BROKEN="yes")
+    assert (trial.failed, "a wrong token" in trial.log) == (True, True), trial.log
+    assert (tmp_path / "artifacts/trial-transformers-5.1.1/transformers-5.1.1.json").is_file()
+
+    failed, calls = pull_request("failure")
+    assert (failed, calls.endswith(" --draft\n")) == (False, True), calls
+    failed, calls = pull_request("success", OPEN="1")
+    assert (failed, calls.endswith("pr ready update-matrix\n")) == (False, True), calls
+
+    git("commit", "--allow-empty", "-m", "Add a known issue")
+    git("push", "origin", "HEAD:update-matrix")
+    assert pull_request("success", OPEN="1")[0]
+    git("-C", tmp_path / "origin", "rev-parse", "--verify", "update-matrix^{/Add a known issue}")

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import yaml
 
-# The test supplies the command; the others are calls to GitHub.
-_SKIPPED = {"Install", "Fetch the last night that left a report", "Open or update the issue"}
+# The test supplies the command; the issue is a call to GitHub.
+_SKIPPED = {"Install", "Open or update the issue"}
 
 
 @dataclass
@@ -34,8 +34,10 @@ class Runner:
             (self.temp / name).touch()
             self.variables = self.variables | {name: str(self.temp / name)}
         context = self.context | {"runner.temp": str(self.temp)}
-        variables = self.variables | _expanded(definition.get("env", {}), context)
-        self._steps(definition["jobs"][job]["steps"], context, variables)
+        chosen = definition["jobs"][job]
+        variables = self.variables | {"RUNNER_TEMP": str(self.temp)}
+        variables |= _expanded(definition.get("env", {}) | chosen.get("env", {}), context)
+        self._steps(chosen["steps"], context, variables)
         return self
 
     @property
