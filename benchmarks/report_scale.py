@@ -1,6 +1,6 @@
-"""Times `report` and `diff` on 300 cells of 1,000 tests, and the page in a browser.
+"""Times `report` and `diff` on a whole matrix of made-up results, and the page in a browser.
 
-Usage: python benchmarks/report_scale.py SCRATCH_FOLDER
+Usage: python benchmarks/report_scale.py SCRATCH_FOLDER [CELLS]
 """
 
 import os
@@ -13,12 +13,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
 from playwright.sync_api import sync_playwright
 
-from genai_compat.pipelines import SUITES
 from genai_compat.results.format import (
     FORMAT,
     Difference,
+    Fault,
     Outcome,
     Record,
     ReferenceSummary,
@@ -26,31 +27,51 @@ from genai_compat.results.format import (
 )
 from genai_compat.results.storage import save
 
-CELLS, TESTS, MODELS = 300, 1000, 50
-FAILING_SHARE = 0.02
+CELLS, TESTS, ARCHITECTURES, TOKENIZERS, KNOWN_ISSUES = 35, 4500, 100, 120, 250
+SUITES = ("llm", "vlm", "whisper", "wwb", "image", "speech")
+# As in real results, a known issue fails alike in every cell. A new failure never does here.
+KNOWN_EVERY, FAILING_SHARE = 7, 0.002
+DIFFERENCE = Difference(position=7, prefix="It is", expected=" Paris", actual=" Rome")
 
 
-def record(number: int, cell: int, chance: random.Random) -> Record:
-    model, suite = f"model{number % MODELS}", SUITES[number % len(SUITES)]
-    test = Record(
-        id=f"tests/{suite}/test_generate.py::test_case{number // MODELS}[{model}]",
+def passing(number: int, cell: int) -> Record:
+    which, case = number % (ARCHITECTURES + TOKENIZERS), number // (ARCHITECTURES + TOKENIZERS)
+    if which < ARCHITECTURES:
+        model, suite, file = f"model{which}", SUITES[which % len(SUITES)], "test_generate"
+    else:
+        model, suite, file = f"shape{which}", "llm", "test_tokenizer_encoding"
+    return Record(
+        id=f"tests/{suite}/{file}.py::test_against_transformers_{case}[{model}-stateful]",
         outcome=Outcome.PASS,
         suite=suite,
         model=model,
         compared=True,
-        seconds=chance.random(),
-        reference=ReferenceSummary(digest=f"{(cell + number) // 1000:016}", excerpt="text " * 16),
+        reference=ReferenceSummary(digest=f"{(cell + number) // 1000:016}", excerpt="text " * 40),
     )
+
+
+def record(number: int, cell: int, chance: random.Random) -> Record:
+    test = passing(number, cell)
+    wrong = replace(test, outcome=Outcome.MISMATCH, fault=Fault.RUNTIME, difference=DIFFERENCE)
     if chance.random() < FAILING_SHARE:
-        test.outcome = Outcome.MISMATCH
-        test.message = f"The outputs part at token {chance.random()}. " * 8
-        test.difference = Difference(position=7, prefix="It is", expected=" Paris", actual=" Rome")
-    return test
+        return replace(wrong, message=f"The outputs part at token {chance.random()}. " * 8)
+    if number % KNOWN_EVERY:
+        return test
+    issue = number // KNOWN_EVERY % KNOWN_ISSUES
+    return replace(
+        wrong,
+        outcome=Outcome.KNOWN,
+        observed=Outcome.MISMATCH,
+        message=f"The outputs part at token {number}. " * 10,
+        known_issue=f"known-issue-{issue}",
+        reason=f"GenAI does thing {issue} in another way than transformers. " * 3,
+        remedy=f"Do without thing {issue}, or upgrade GenAI. " * 2,
+    )
 
 
-def write_results(folder: Path) -> None:
+def write_results(folder: Path, cells: int) -> None:
     chance = random.Random(0)
-    for cell in range(CELLS):
+    for cell in range(cells):
         packages = {"transformers": f"5.{cell}.0", **{f"package{n}": "1.0" for n in range(90)}}
         result = Result(
             format=FORMAT,
@@ -58,6 +79,7 @@ def write_results(folder: Path) -> None:
             packages=packages,
             runtime_packages=packages,
             complete=True,
+            rerun=f"genai-compat run --transformers 5.{cell}.0",
             tests=[record(number, cell, chance) for number in range(TESTS)],
         )
         save(result, folder)
@@ -93,13 +115,16 @@ def time_commands(scratch: Path) -> None:
 
 
 def time_page(file: Path) -> None:
+    address = file.resolve().as_uri()
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         steps = {
-            "open the page": lambda: page.goto(file.resolve().as_uri()),
+            "open the page": lambda: page.goto(address),
             "open a square": lambda: page.click("td > button"),
             "close it": lambda: page.keyboard.press("Escape"),
-            "filter": lambda: page.fill("#text", "model7"),
+            "filter by a model": lambda: page.goto(f"{address}#filter=model7"),
+            "filter by a message": lambda: page.goto(f"{address}#filter=thing+77"),
+            "clear the filter": lambda: page.goto(f"{address}#"),
         }
         for name, step in steps.items():
             with timed(name):
@@ -109,6 +134,6 @@ def time_page(file: Path) -> None:
 
 if __name__ == "__main__":
     scratch = Path(sys.argv[1])
-    write_results(scratch / "results")
+    write_results(scratch / "results", int(sys.argv[2]) if sys.argv[2:] else CELLS)
     time_commands(scratch)
     time_page(scratch / "report.html")

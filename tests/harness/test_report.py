@@ -60,6 +60,40 @@ def test_rerunning_one_test_leaves_the_cell_red(tmp_path):
     assert overall_status(runs) is ExitStatus.INCOMPATIBLE
 
 
+def rerun_of(*tests, started="2026-02", **fields):
+    return result("5.5.0", *tests, selection=Selection(filters=("one",)), started=started, **fields)
+
+
+@pytest.mark.parametrize(
+    ("rerun", "rows", "broken"),
+    [
+        (rerun_of(record(outcome="crash")), [["llama", "✗"]], "5.5.0"),
+        (rerun_of(record()), [["llama", "✓"]], ""),
+        (rerun_of(record(model="phi")), [["llama", "✓"], ["phi", "◐"]], ""),
+        (rerun_of(record(outcome="crash"), started="2025"), [["llama", "✓", "✗"]], ""),
+        (rerun_of(record(outcome="crash"), overrides={"device": "GPU"}), [["llama", "✓", "✗"]], ""),
+    ],
+    ids=["fails", "passes", "new-model", "before-the-full-run", "not-the-plain-cell"],
+)
+def test_a_partial_run_adds_its_failures_and_models(tmp_path, rerun, rows, broken):
+    runs = saved(tmp_path, result("5.5.0", record(), started="2026-01"), rerun)
+    assert table(runs, "Architectures × cells") == rows
+    [[_, agrees, _, shown_broken, *_]] = table(runs, "Supported ranges")
+    assert (agrees, shown_broken) == ("" if broken else "5.5.0", broken)
+
+
+def test_a_build_that_is_being_certified_has_a_grid_of_models(tmp_path):
+    runs = saved(tmp_path, result("5.5.0", record(outcome="crash"), runtime="2026.5.0.0-abc"))
+    assert table(runs, "Architectures × cells") == [["llama", "✗"]]
+
+
+def test_tokenizers_stand_apart_from_architectures(tmp_path):
+    shape = replace(record(model="nfc"), id="tests/llm/test_tokenizer_encoding.py::test_a[nfc]")
+    runs = saved(tmp_path, result("5.5.0", record(), shape))
+    assert table(runs, "Architectures × cells") == [["llama", "✓"]]
+    assert table(runs, "Tokenizers × cells") == [["nfc", "✓"]]
+
+
 def test_an_awaited_cell_without_a_full_result_is_missing(tmp_path):
     runs = saved(tmp_path, result("4.9.0", record()), result("5.5.0", record(), selection=QUICK))
     awaited = [Run.awaited(f"transformers-{v}", v) for v in ("5.5.0", "4.10.0", "4.9.0")]
@@ -93,8 +127,9 @@ def test_runtimes_have_their_own_grid(tmp_path):
 def test_a_known_issue_is_shown_with_its_reason_and_its_exporter(tmp_path):
     exporter = "4.53.3-optimum-intel-1.25.2-genai-2025.3.0.0"
     explained = replace(KNOWN, reason="Only beams ban them.", remedy="Use beams.")
-    [[_, cause, *_, where]] = table(saved(tmp_path, result(exporter, explained)), "Known issues")
-    assert cause == "known mismatch: n-grams: Only beams ban them. Remedy: Use beams."
+    runs = saved(tmp_path, result(exporter, explained))
+    [[_, cause, remedy, *_, where]] = table(runs, "Known issues")
+    assert (cause, remedy) == ("known mismatch: n-grams: Only beams ban them.", "Use beams.")
     assert where == "4.53.3/1.25.2/2025.3.0.0"
 
 
@@ -115,7 +150,7 @@ def test_one_broken_export_is_one_line(tmp_path):
         ]
 
     runs = saved(tmp_path, *(result(v, *refusals(v)) for v in ("4.51.3", "4.52.4", "4.53.3")))
-    [[count, cause, models, _, cells]] = table(runs, "Failures")
+    [[count, cause, _, models, _, cells]] = table(runs, "Failures")
     assert (count, models, cells) == ("✗ 300", "llama, gemma", "4.51.3 – 4.53.3")
     assert cause.startswith("error at export: Cannot export llama")
 
@@ -135,7 +170,7 @@ def test_different_causes_stay_apart(tmp_path):
         for model in models
     ]
     runs = saved(tmp_path, result("5.5.0", error("beam_idx"), error("cache_position"), *wrong))
-    assert [row[1:3] for row in table(runs, "Failures")] == [
+    assert [row[1:4:2] for row in table(runs, "Failures")] == [
         ["mismatch in runtime", "llama, phi3"],
         ["mismatch in export", "gemma"],
         ["error at generate: Port for tensor name beam_idx was not found.", "llama"],

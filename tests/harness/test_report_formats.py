@@ -49,6 +49,13 @@ def test_markdown_fits_its_limit_and_says_what_it_left_out():
     assert f"Not shown: {1000 - text.count('é' * 50)} more rows." in text
 
 
+def test_markdown_gives_a_long_table_the_room_that_short_ones_leave():
+    short = [Table("Short", "", ["a"], [["b"]])] * 9
+    long = Table("Long", "", ["a"], [["c" * 95]] * 250)
+    assert "Not shown" not in markdown.render(Document("T", "H", [*short, long]), 26_000)
+    assert len(markdown.render(Document("T", "H", [long, *short, long]), 26_000)) < 26_300
+
+
 def test_the_terminal_gets_no_markup_escape_or_command(tmp_path):
     text = RENDERERS["terminal"](failing(tmp_path, "[red]e[/red] \x1b[2J\u202e\n" + "::a " * 30))
     assert "[red]e[/red]" in text

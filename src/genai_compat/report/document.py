@@ -42,6 +42,8 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[Entry]]
     layout: Layout = Layout.PROSE
+    unabridged: Sequence[str] = ()
+    """For each row, what its ranges and its "and 8 more" stand for. The page's filter reads it."""
 
     def shown(self, limit: int) -> Sequence[Sequence[Entry]]:
         """A list is cut to its first rows; a grid is not."""

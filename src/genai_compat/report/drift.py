@@ -52,6 +52,10 @@ def reference_drift(runs: Sequence[Run]) -> Table:
         "Hugging Face's own answer changed, for the same model and request.",
         ["Cells", "Model", "Tests", "Before", "After"],
         [_row(group) for group in groups.values()],
+        unabridged=[
+            " ".join(sorted({function_of(drift.test.id) for drift in group}))
+            for group in groups.values()
+        ],
     )
 
 

@@ -1,11 +1,12 @@
 """The report of a set of runs."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from genai_compat.errors import ExitStatus, worst
 from genai_compat.report import grids
-from genai_compat.report.causes import Cause, causes, function_of
+from genai_compat.report.causes import Cause, causes, function_of, key_of
 from genai_compat.report.document import (
     Document,
     Entry,
@@ -41,16 +42,18 @@ def overall_status(runs: Sequence[Run]) -> ExitStatus:
 
 
 def overview(runs: Sequence[Run]) -> Document:
-    architectures = grids.architectures_by_cell(runs)
+    """What needs attention comes first, so that it is on the page's first screen."""
+    architectures, tokenizers = grids.models_by_cell(runs)
     known = causes_where(lambda test: test.outcome is Outcome.KNOWN, runs)
     tables = [
-        grids.cells_by_suite(runs),
         _cause_table("Failures", State.FAILING, causes_where(is_incompatibility, runs), runs),
-        Table("Could not test", "", ["Why", "Cells"], gaps(runs), Layout.COLUMNS),
+        _could_not_test(runs),
+        grids.cells_by_suite(runs),
         architectures,
         grids.exporters_by_runtime(runs),
         grids.supported_ranges(architectures),
         _cause_table("Known issues", State.KNOWN, known, runs),
+        tokenizers,
         reference_drift(runs),
         _unsupported_everywhere(runs),
     ]
@@ -64,11 +67,33 @@ def causes_where(wanted: Callable[[Record], bool], runs: Sequence[Run]) -> list[
 def gaps(runs: Sequence[Run]) -> list[tuple[str, str]]:
     """Each reason why something was not tested, and where."""
     places = Places(runs)
+    return [(gap.why, places(gap.runs)) for gap in _gaps(runs)]
+
+
+class _Gap(NamedTuple):
+    why: str
+    runs: Sequence[Run]
+    tests: Sequence[Record] = ()
+
+
+def _gaps(runs: Sequence[Run]) -> Iterator[_Gap]:
     whole_runs = grouped(((why, run) for run in runs for why in _gaps_of(run)), lambda gap: gap[0])
-    return [
-        *((why, places(run for _, run in group)) for why, group in whole_runs.items()),
-        *((c.description, places(c.runs)) for c in causes_where(could_not_test, runs)),
+    for why, group in whole_runs.items():
+        yield _Gap(why, [run for _, run in group])
+    for cause in causes_where(could_not_test, runs):
+        yield _Gap(cause.description, cause.runs, [test for _, test in cause.occurrences])
+
+
+def _could_not_test(runs: Sequence[Run]) -> Table:
+    unabridged = [
+        _joined([*(run.name for run in gap.runs), *(test.model for test in gap.tests)])
+        for gap in _gaps(runs)
     ]
+    return Table("Could not test", "", ["Why", "Cells"], gaps(runs), Layout.COLUMNS, unabridged)
+
+
+def _joined(names: Iterable[str]) -> str:
+    return " ".join(dict.fromkeys(names))
 
 
 def _gaps_of(run: Run) -> list[str]:
@@ -93,10 +118,11 @@ def _cause_table(title: str, state: State, found: Sequence[Cause], runs: Sequenc
 
     def row(cause: Cause) -> list[Entry]:
         run, test = cause.example
-        square = Square(state, run, ("id", test.id), f"{len(cause.occurrences):,}")
-        return [square, cause.description, cause.models, cause.functions, places(cause.runs)]
+        square = Square(state, run, ("cause", key_of(test)), f"{len(cause.occurrences):,}")
+        where = [cause.models, cause.functions, places(cause.runs)]
+        return [square, cause.summary, cause.advice, *where]
 
-    header = ["Count", "Cause", "Models", "Tests", "Cells"]
+    header = ["Count", "Cause", "What to do", "Models", "Tests", "Cells"]
     return Table(title, "One line for each cause.", header, [row(cause) for cause in found])
 
 
@@ -113,4 +139,5 @@ def _unsupported_everywhere(runs: Sequence[Run]) -> Table:
             [str(len(group)), clipped(why), listed(test.id for test in group)]
             for (_, why), group in groups.items()
         ],
+        unabridged=[_joined(test.id for test in group) for group in groups.values()],
     )

@@ -31,7 +31,7 @@ class Square:
     state: State
     run: Run
     only: tuple[str, str] | None = None
-    """The field of a record and its value that select the tests: ("suite", "llm")."""
+    """Which tests: ("suite", "llm"), ("model", "phi3"), or ("cause", key) in all runs."""
     count: str = ""
 
     def __str__(self) -> str:
