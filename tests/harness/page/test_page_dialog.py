@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from sample_results import AWKWARD, record, result
 
 from genai_compat.report import pictures
-from genai_compat.results.format import Difference, Fault, Outcome, Pictures
+from genai_compat.results.format import Difference, Fault, Outcome, Pictures, Stage
 
 WRONG = record(
     "beams",
@@ -95,6 +95,14 @@ def test_the_keyboard_reaches_a_command_and_copies_it(report):
     expect(page.locator(":focus")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == selected
     assert shlex.split(selected)[3:] == ["5.5.0", "--", awkward.id.replace("\n", r"\n")]
+
+
+def test_a_failed_installation_is_rerun_as_a_whole(report):
+    failed = replace(record(outcome="error", stage=Stage.INSTALL), id="install")
+    page = report(result("5.5.0", failed))
+    square(page, "transformers-5.5.0, All").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Check the network")
+    expect(page.locator("code")).to_have_text(["genai-compat run --transformers 5.5.0"])
 
 
 def test_text_from_a_result_stays_text(report):

@@ -38,7 +38,11 @@ function command(name, text) {
   return [name, element("div", [code, button], { className: "command", role: "group", ariaLabel: name })];
 }
 
-const rerun = (name, run, items) => command(name, `${run.rerun} -- ${items.map(({ test }) => test.quoted).join(" ")}`);
+// A failed installation has a record, but no test.
+function rerun(name, run, items) {
+  const ids = items.filter(({ test }) => test.id.includes("::")).map(({ test }) => test.quoted);
+  return command(name, [run.rerun, ...(ids.length ? ["--", ...ids] : [])].join(" "));
+}
 
 function commandsFor(item) {
   if (!item.run.rerun) return [];
