@@ -52,7 +52,7 @@ def command(
     anywhere = [replace(issue, platform=None, cpu_feature=None) for issue in issues]
     names = {
         run: {issue.name for issue in applicable(anywhere, installation)}
-        for run, installation in _installations(cell).items()
+        for run, installation in installations(cell).items()
     }
     found = [(issue, [run for run in names if issue.name in names[run]]) for issue in issues]
     found = [(issue, runs) for issue, runs in found if runs]
@@ -65,13 +65,13 @@ def command(
     deliver("\n\n".join([heading + "s" * (len(found) != 1), *blocks]) + "\n", None)
 
 
-def _installations(cell: CellOptions) -> dict[str, Installation]:
+def installations(cell: CellOptions) -> dict[str, Installation]:
     choice, device = cell.choice(), (cell.device or "CPU").upper()
     builds = {n: v for typed in choice.candidates for n, v in _build_versions(typed).items()}
     with lease():
         # Looking up a candidate would build it.
         targets = find_targets(replace(choice, candidates=(), python=None, ignore_caps=False))
-    installations = {}
+    found = {}
     for target in targets:
         packages = _versions(target.cell.spec) | builds
         for runtime in target.runtimes:
@@ -81,8 +81,8 @@ def _installations(cell: CellOptions) -> dict[str, Installation]:
                 f"{packages['optimum-intel']}, GenAI {packages[GENAI]}"
             )
             name += f", run on GenAI {beside[GENAI]}" if runtime else ""
-            installations[name] = Installation(packages, beside, Host(), device)
-    return installations
+            found[name] = Installation(packages, beside, Host(), device)
+    return found
 
 
 def _versions(spec: Spec) -> dict[str, str]:
@@ -122,7 +122,7 @@ def _build_versions(typed: str) -> Mapping[str, str]:
     return _pinned(list(map(Requirement, pins))) | versions
 
 
-def _conditions(issue: KnownIssue) -> list[str]:
+def conditions(issue: KnownIssue) -> list[str]:
     """What must hold, beyond the versions, for the fault to show."""
     models = [" or ".join(issue.models)]
     machine = [issue.platform, issue.device, issue.cpu_feature]
@@ -132,12 +132,12 @@ def _conditions(issue: KnownIssue) -> list[str]:
 def _described(issue: KnownIssue, runs: list[str]) -> dict[str, object]:
     fields = ("name", "outcome", "stage", "reason", "remedy", "link", "exporter", "runtime")
     described = {name: getattr(issue, name) for name in fields}
-    return described | {"conditions": _conditions(issue), "applies_to": runs}
+    return described | {"conditions": conditions(issue), "applies_to": runs}
 
 
 def _block(issue: KnownIssue, runs: list[str]) -> str:
     facts = [
-        ("with", ", ".join(_conditions(issue))),
+        ("with", ", ".join(conditions(issue))),
         ("cause", issue.reason),
         ("remedy", issue.remedy or "None is known."),
         ("link", issue.link or ""),
