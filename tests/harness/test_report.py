@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from sample_results import record, result, saved
 
 from genai_compat.errors import BadInput, ExitStatus
+from genai_compat.known.judging import NOTE
 from genai_compat.report.overview import overall_status, overview
 from genai_compat.results.format import Fault, Outcome, ReferenceSummary, Selection, Stage
 from genai_compat.results.runs import Run, read_runs, with_missing
@@ -138,6 +139,18 @@ def test_a_fault_of_transformers_is_not_laid_at_another_door(tmp_path, fault):
     known = replace(KNOWN, fault=fault, known_issue="early", reason="transformers starts early.")
     [[_, cause, *_]] = table(saved(tmp_path, result("4.46.3", known)), "Known issues")
     assert cause == "known mismatch: early: transformers starts early."
+
+
+@pytest.mark.parametrize(
+    ("test", "advice"),
+    [
+        (record(outcome="mismatch", fault=Fault.EXPORT), "report that to optimum-intel."),
+        (record(outcome="mismatch", message=f"Wrong{NOTE}not recorded"), "A known issue names"),
+        (record(outcome="fixed", known_issue="old"), "Narrow the known issue"),
+    ],
+)
+def test_a_failure_says_what_to_do(tmp_path, test, advice):
+    assert advice in table(saved(tmp_path, result("5.5.0", test)), "Failures")[0][2]
 
 
 def test_one_broken_export_is_one_line(tmp_path):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
+from genai_compat.known.judging import NOTE
 from genai_compat.report.document import clipped, grouped, listed
 from genai_compat.results.format import BROKEN, Fault, Outcome, Record
 from genai_compat.results.messages import gist
@@ -116,6 +117,8 @@ def advice_for(test: Record) -> str:
         return "Check the network, the disk and the memory, then rerun."
     if test.outcome not in BROKEN:
         return ""
+    if NOTE in test.message:
+        return "A known issue names this test, but does not excuse it. The message's end says why."
     owner = f" to {_OWNERS[test.fault]}" if test.fault in _OWNERS else ""
     return f"Rerun it, write a reproducer, and report that{owner}."
 
