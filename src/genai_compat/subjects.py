@@ -9,6 +9,7 @@ from genai_compat.pipelines.llm.subject import (
     tool_call,
     tool_result,
 )
+from genai_compat.pipelines.speech.subject import SynthesisRequest, Synthesizer
 from genai_compat.pipelines.tokenizer.subject import Tokenizer
 from genai_compat.pipelines.vlm.subject import VLM, Turn, VisionRequest
 from genai_compat.pipelines.whisper.subject import SpeechRequest, Whisper
@@ -20,6 +21,8 @@ __all__ = [
     "Encoder",
     "EncoderRequest",
     "SpeechRequest",
+    "SynthesisRequest",
+    "Synthesizer",
     "TextRequest",
     "TokenRequest",
     "Tokenizer",

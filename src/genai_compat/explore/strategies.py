@@ -19,6 +19,7 @@ SETUPS = {
             for model in ("llama-terse", "phi-negative", "llama-lora-head")
             for backend in ("stateful", "paged")
         ),
+        *(Setup("gguf-qwen2-q8_0", each) for each in ("stateful", "paged", "prompt-lookup")),
         Setup("llama-terse", "good-draft"),
         Setup("llama-terse", "prompt-lookup"),
     ],

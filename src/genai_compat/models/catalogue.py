@@ -50,6 +50,8 @@ def recipe_config(recipe: Recipe) -> Config:
     checkpoint = recipe.checkpoint
     if isinstance(checkpoint, Adapted | Edited):
         return recipe_config(checkpoint.base)
+    if recipe.gguf:
+        return {"gguf_settings": {}}
     if isinstance(checkpoint, Tiny):
         return dict(checkpoint.files.get("config.json", {}))
     if isinstance(checkpoint, Hub) and checkpoint.repository in _HUB_TYPES:

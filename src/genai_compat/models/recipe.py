@@ -82,6 +82,8 @@ class Recipe:
     """Whether the exporter is told the Hub id, by which it picks a recipe for compression."""
     adapter: str | None = None
     """The folder of a PEFT adapter, which the reference applies and the export lacks."""
+    gguf: str = ""
+    """The GGUF file that both sides read: a name in the checkpoint's folder, or a whole path."""
     is_quick: bool = True
     """False keeps a tiny model out of `--quick`. Other models are never in it."""
 

@@ -16,7 +16,9 @@ BACKEND_TRAITS = frozenset(
     }
 )
 _ROPE_KINDS = ("linear", "dynamic", "yarn", "longrope", "llama3", "mrope")
-MODEL_TRAITS = frozenset({"sliding-window", "experts", *(f"rope-{kind}" for kind in _ROPE_KINDS)})
+MODEL_TRAITS = frozenset(
+    {"sliding-window", "experts", "gguf", *(f"rope-{kind}" for kind in _ROPE_KINDS)}
+)
 TRAITS = BACKEND_TRAITS | MODEL_TRAITS
 TYPE_PREFIX = "model:"
 
@@ -39,6 +41,8 @@ def model_traits(config: Mapping[str, Any]) -> frozenset[str]:
         traits.add("sliding-window")
     if _has_experts(text):
         traits.add("experts")
+    if "gguf_settings" in config:
+        traits.add("gguf")
     if config.get("model_type"):
         traits.add(type_trait(str(config["model_type"])))
     return frozenset(traits)

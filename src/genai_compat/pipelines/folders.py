@@ -6,7 +6,7 @@ from genai_compat.models.recipe import Adapted, Edited, Hub, Local, Recipe, Tiny
 from genai_compat.pipelines import pipeline_named
 from genai_compat.stages.artifacts import OUTPUT, Artifacts, local_folder
 from genai_compat.stages.calls import Folder, call
-from genai_compat.stages.workers import hf_checkpoint, optimum_export, tokenizer_files
+from genai_compat.stages.workers import gguf_writing, hf_checkpoint, optimum_export, tokenizer_files
 
 
 @cache
@@ -16,6 +16,9 @@ def checkpoint_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
             return local_folder(folder)
         case Hub() as pinned:
             return artifacts.download(pinned)
+        case Tiny(files=files) if recipe.gguf:
+            content = files[recipe.gguf]
+            return artifacts.checkpoint(call(gguf_writing.build, OUTPUT, recipe.gguf, content))
         case Tiny(files=files) if recipe.pipeline == "tokenizer":
             return artifacts.checkpoint(call(tokenizer_files.write, OUTPUT, files))
         case Tiny(files=files) if build := pipeline_named(recipe.pipeline).build:
@@ -36,6 +39,8 @@ def checkpoint_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
 def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
     if recipe.exported:
         return local_folder(recipe.exported)
+    if recipe.gguf:
+        return checkpoint_of(recipe, artifacts)
     source = checkpoint_of(recipe, artifacts).argument
     if recipe.is_tiny and recipe.pipeline == "tokenizer":
         work = call(tokenizer_files.convert, OUTPUT, source)

@@ -75,6 +75,7 @@ class Subject:
             folders.checkpoint_of(recipe, self.stages.artifacts).argument,
             recipe.trust_remote_code,
             adapter=local_folder(recipe.adapter).argument if recipe.adapter else None,
+            gguf=recipe.gguf,
         )
 
     def on_shared_pipeline(
@@ -90,6 +91,8 @@ class Subject:
 
     def _ask(self, question: Question[T], *, optimum: bool = False) -> T:
         """PyTorch's answer, or optimum's on the export. Both are stored."""
+        # A GGUF file has no export to blame, so PyTorch's answer stands for optimum's.
+        optimum = optimum and not self.recipe.gguf
         # By its files, since an export that was made again may differ.
         export = local_folder(self.export).argument if optimum else None
         witness = replace(self.witness, export=export)
@@ -105,7 +108,7 @@ class Subject:
     ) -> T:
         """GenAI's answer, which is never stored."""
         evidence.current().traits |= self._traits(backend)
-        load, export = self._loader(backend), str(self.export)
+        load, export = self._loader(backend), str(self.export / self.recipe.gguf)
         answer = self.stages.runtime.run(load, export, backend, function, *positional, **named)
         evidence.current().answered = True
         return answer

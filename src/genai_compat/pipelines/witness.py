@@ -7,7 +7,13 @@ from genai_compat.pipelines.description import Pipeline
 from genai_compat.results.format import Stage
 from genai_compat.stages.backends import F32
 from genai_compat.stages.calls import call
-from genai_compat.stages.workers import hf_adapter, hf_rounding, hf_timing, optimum_export
+from genai_compat.stages.workers import (
+    gguf_reading,
+    hf_adapter,
+    hf_rounding,
+    hf_timing,
+    optimum_export,
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,7 @@ class Witness:
     trust_remote_code: bool
     export: str | None = None
     adapter: str | None = None
+    gguf: str = ""
 
     @property
     def stage(self) -> Stage:
@@ -27,6 +34,8 @@ class Witness:
     @property
     def model(self) -> Any:
         pipeline, trust = self.pipeline, self.trust_remote_code
+        if self.gguf:
+            return call(gguf_reading.load_weights, self.checkpoint, self.gguf).kept("model")
         if self.export is None:
             classes = list(pipeline.transformers_classes)
             if self.adapter:
@@ -44,6 +53,8 @@ class Witness:
 
     @property
     def tokenizer(self) -> Any:
+        if self.gguf:
+            return call(gguf_reading.load_described_tokenizer, self.checkpoint).kept("tokenizer")
         return call(hf_adapter.load_tokenizer, self.checkpoint, self.trust_remote_code).kept(
             "tokenizer"
         )

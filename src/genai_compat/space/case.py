@@ -15,6 +15,7 @@ PIPELINE_OF = {
     "llama-terse": "llm",
     "llama-lora-head": "llm",
     "phi-negative": "llm",
+    "gguf-qwen2-q8_0": "llm",
     "llava": "vlm",
     "qwen2-vl": "vlm",
     "whisper-random": "whisper",

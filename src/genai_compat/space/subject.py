@@ -6,6 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from genai_compat.models import tiny_gguf
 from genai_compat.models.tiny_llms import LLAMA, LLAMA_DRAFT, LLAMA_TERSE
 from genai_compat.models.tiny_variants import LLAMA_WITH_LORA_HEAD, PHI_NEGATIVE
 from genai_compat.models.tiny_vlms import LLAVA, QWEN2_VL
@@ -27,7 +28,16 @@ from genai_compat.stages.runtime import Loader
 from genai_compat.stages.session import Stages
 from genai_compat.stages.workers.genai_adapter import Options
 
-RECIPES = (LLAMA, LLAMA_TERSE, LLAMA_WITH_LORA_HEAD, PHI_NEGATIVE, LLAVA, QWEN2_VL, WHISPER_RANDOM)
+RECIPES = (
+    LLAMA,
+    LLAMA_TERSE,
+    LLAMA_WITH_LORA_HEAD,
+    PHI_NEGATIVE,
+    LLAVA,
+    QWEN2_VL,
+    WHISPER_RANDOM,
+    tiny_gguf.QWEN2,
+)
 _MODELS = {recipe.name: recipe for recipe in RECIPES}
 
 _DRAFTS = {"good-draft": LLAMA, "poor-draft": LLAMA_DRAFT}

@@ -119,6 +119,8 @@ def sentencepiece(kind: str, *, byte_fallback: bool = False, rule: str = "identi
 
 def pieces_of(files: dict[str, Any]) -> dict[int, str]:
     """The text of each id, from the files of a shape."""
+    if "model.gguf" in files:
+        return dict(enumerate(files["model.gguf"]["metadata"]["tokenizer.ggml.tokens"]))
     if "spiece.model" in files:
         return dict(enumerate(each["piece"] for each in files["spiece.model"]["pieces"]))
     tokenizer = files["tokenizer.json"]
