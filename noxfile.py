@@ -3,6 +3,7 @@
 # dependencies = [
 #     "av",
 #     "filelock",
+#     "gguf>=0.17",
 #     "huggingface-hub",
 #     "hypothesis",
 #     "jinja2",

@@ -12,12 +12,13 @@ from pathlib import Path
 import pytest
 from msgspec import structs
 
+from genai_compat.check import gguf_file
 from genai_compat.check.inputs import Inputs
 from genai_compat.check.question import LONGEST, UNCOMPRESSED, Question
 from genai_compat.compare import assert_same_text, assert_same_tokens, note
 from genai_compat.compare.drift import assert_within_rounding
 from genai_compat.errors import CompatError
-from genai_compat.models.described import ADAPTER_WEIGHTS, describe
+from genai_compat.models.described import ADAPTER_WEIGHTS
 from genai_compat.models.settings import own_settings
 from genai_compat.pipelines.subject import subject_class
 from genai_compat.stages import backends
@@ -61,6 +62,7 @@ def pytest_configure(config):
 
 def _question(option):
     trust = {"trust_remote_code": option.trust_remote_code}
+    describe = gguf_file.describe_file_or_model
     question = Question(
         model=describe(option.model, base=option.base, **trust),
         reference=describe(option.reference, **trust) if option.reference else None,
@@ -135,14 +137,15 @@ def settings(question):
 
 
 @pytest.fixture(autouse=True)
-def subject(request, recipe, backend, stages):
+def subject(request, recipe, backend, stages, question):
     """The model's fixture, whichever its pipeline. What is noted here makes the table's row."""
     note(topic=request.node.get_closest_marker("tries").args[0])
     found = subject_class(recipe.pipeline)(recipe, stages)
     # A failed export is the cause, even where the reference would fail first.
     note(export=str(found.export))
     if "tokenizer" not in request.fixturenames:
-        note(weights=recipe.weight_format, **({"as_used": True} if str(backend) == AS_USED else {}))
+        weights = gguf_file.types(question.model) if recipe.gguf else recipe.weight_format
+        note(weights=weights, **({"as_used": True} if str(backend) == AS_USED else {}))
         note(precision=_precision(stages.runtime, backend))
     return found
 

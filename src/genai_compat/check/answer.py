@@ -114,6 +114,8 @@ def _label(trial: Trial) -> str:
     genai = f"GenAI {runtime.name if runtime else packages[GENAI]}"
     if trial.question.model.is_exported:
         return genai
+    if trial.question.model.gguf:
+        return f"{genai}, against transformers {packages[TRANSFORMERS]}"
     builds = f" with {cell.overrides['with']}" if "with" in cell.overrides else ""
     return ", ".join([*(f"{name} {packages[name]}" for name in declared), genai]) + builds
 

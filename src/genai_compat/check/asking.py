@@ -7,13 +7,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from genai_compat.check import exports
+from genai_compat.check import exports, gguf_file
 from genai_compat.check.inputs import Conversation, Inputs
 from genai_compat.check.media import read_audio, read_pictures
 from genai_compat.check.prompts import read_prompts
 from genai_compat.check.question import ENCODERS, GENERATORS, LONGEST, Question
 from genai_compat.errors import BadInput
-from genai_compat.models.described import Described, describe
+from genai_compat.models.described import Described
 
 _SHORTEST = 32
 _KINDS = {
@@ -35,7 +35,7 @@ class WeightFormat(StrEnum):
 @dataclass(frozen=True, kw_only=True)
 class ModelOptions:
     model: Annotated[
-        str, Argument(metavar="MODEL", help="A Hub id, a checkpoint, an adapter or an export.")
+        str, Argument(metavar="MODEL", help="A Hub id, checkpoint, adapter, export or GGUF file.")
     ]
     reference: Annotated[
         str | None, Option(metavar="MODEL", help="The checkpoint to compare an export with.")
@@ -67,6 +67,7 @@ class ModelOptions:
     def question(self) -> Question:
         # The user's files first: a fault in them is found without the network.
         inputs, trust = self._inputs(), self.trust_remote_code
+        describe = gguf_file.describe_file_or_model
         model = describe(self.model, trust_remote_code=trust, base=self.base)
         reference = describe(self.reference, trust_remote_code=trust) if self.reference else None
         if reference:
@@ -86,7 +87,7 @@ class ModelOptions:
         """These options again, as they would be typed in any folder."""
         named = question.overrides
         words = [f"--{name}={named[name]}" for name in ("base", "reference") if name in named]
-        words += [f"--weight-format={question.weight_format}"]
+        words += [f"--weight-format={question.weight_format}"] * (not question.model.gguf)
         words += [f"--max-tokens={self.max_tokens}"] if self.max_tokens else []
         files = {"prompts": self.prompts, "pictures": self.pictures, "audio": self.audio}
         words += [f"--{name}={each.absolute()}" for name in files for each in files[name] or ()]
@@ -102,6 +103,10 @@ class ModelOptions:
         )
 
     def _weight_format(self, model: Described) -> str:
+        if model.gguf:
+            if self.weight_format:
+                raise BadInput(f"--weight-format does not apply to {model.name}, a GGUF file.")
+            return gguf_file.rounding(model)
         if not model.is_exported:
             return str(self.weight_format or WeightFormat.FP16)
         held = exports.weight_format(model.folder)
@@ -134,7 +139,7 @@ class ModelOptions:
 
 
 def _require_origin(model: Described, reference: Described) -> None:
-    if reference.is_exported or reference.adapter or not model.is_exported:
+    if reference.is_exported or reference.adapter or reference.gguf or not model.is_exported:
         raise BadInput("--reference names the checkpoint of a MODEL that is an exported folder.")
     if model.model_type != reference.model_type:
         raise BadInput(

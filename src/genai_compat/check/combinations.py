@@ -91,7 +91,8 @@ def _chosen(choice: Choice, question: Question) -> Iterable[Combination]:
         if not (choice.runtimes or choice.wanted.genai):
             choice = replace(choice, runtimes=(ALL,))
         return _found(_reading_rightly(choice, question), question)
-    if names_cells(choice):
+    # No exporter touches a GGUF file, so one transformers is as good as another.
+    if names_cells(choice) or question.model.gguf:
         return _found(choice, question)
     last_v4 = [cell for cell in matrix.cells if Version(cell.mix.transformers).major == 4][-1:]
     few = (matrix.cells[-1], matrix.default, *last_v4)

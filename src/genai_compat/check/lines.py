@@ -36,11 +36,12 @@ def shell_lines(trial: Trial) -> Iterator[str]:
     cell, runtime = combination.cell, combination.runtime
     words = zip(cell.arguments, cell.arguments[1:], strict=False)
     builds = [value for option, value in words if option == "--with" and "/" in value]
-    if not question.model.is_exported:
+    runs_as_it_is = question.model.is_exported or question.model.gguf
+    if not runs_as_it_is:
         yield _pip(result.packages, (*_EXPORTING, *OPENVINO_TRIO), cell.spec, builds)
         options = ["--model", question.model.name, *export_arguments(question.shipped)]
         yield shell.join(["optimum-cli", "export", "openvino", *options, _folder(question)])
-    if runtime or question.model.is_exported:
+    if runtime or runs_as_it_is:
         if runtime:
             builds = [runtime.argument] if "/" in runtime.argument else []
         line = _pip(result.runtime_packages, OPENVINO_TRIO, (runtime or cell).spec, builds)
@@ -85,7 +86,9 @@ def _files(build: str) -> list[str]:
 
 def _folder(question: Question) -> str:
     model = question.model
-    return model.name if model.is_exported else re.sub("^-", "_", f"{Path(model.name).name}-ov")
+    if model.is_exported or model.gguf:
+        return model.name
+    return re.sub("^-", "_", f"{Path(model.name).name}-ov")
 
 
 def _is_vision(question: Question) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import psutil
 from tokenizers import Tokenizer
 
+from genai_compat.check import gguf_file
 from genai_compat.check.question import GENERATORS, Question
 from genai_compat.environments.building import build
 from genai_compat.environments.leases import lease
@@ -18,6 +19,7 @@ from genai_compat.models.described import Described
 from genai_compat.models.lengths import ANSWER_TOKENS, context_length
 from genai_compat.models.traits import text_config
 from genai_compat.paths import cache_folder
+from genai_compat.pipelines.llm.calls import load
 from genai_compat.results.format import Stage
 from genai_compat.stages.calls import call
 from genai_compat.stages.failure import StageFailure
@@ -72,6 +74,8 @@ def require_fitting_prompts(question: Question) -> None:
 
 def pipeline_refusal(model: Described, runtime: Spec) -> str:
     """GenAI has code of its own for each vision model, and refuses any other type by name."""
+    if model.gguf:
+        return _gguf_refusal(model, runtime)
     if model.pipeline != "vlm":
         return ""
     environment = build(runtime)
@@ -87,6 +91,32 @@ def pipeline_refusal(model: Described, runtime: Spec) -> str:
                     f"It says: {_last_line(failure)}"
                 )
     return ""
+
+
+def _gguf_refusal(model: Described, runtime: Spec) -> str:
+    """A file that can have no reference is either one that GenAI refuses, or cannot be tested."""
+    parts = ", ".join(gguf_file.unreferenced_parts(model))
+    if not parts:
+        return ""
+    environment = build(runtime)
+    with closing(environment.child()) as child:
+        try:
+            child.make(call(_load_only, model.gguf), Stage.LOAD, _TIMEOUT)
+        except StageFailure as failure:
+            if failure.is_machine_trouble:
+                raise CouldNotTest(str(failure)) from None
+            return (
+                f"GenAI {environment.packages[GENAI]} does not load {model.name}, which has "
+                f"{parts}. Export the checkpoint instead. It says: {_last_line(failure)}"
+            )
+    raise CouldNotTest(
+        f"{model.name} loads, but there is no reference for a GGUF file that has {parts}. "
+        "Check the checkpoint that it was made from, and export that."
+    )
+
+
+def _load_only(file: str) -> None:
+    load(file, "CPU", {})
 
 
 def ask_exporter(question: Question, cell: Cell) -> tuple[str, tuple[str, ...]]:
@@ -120,6 +150,8 @@ def _last_line(failure: StageFailure) -> str:
 
 
 def _in_f32(model: Described) -> int:
+    if model.gguf:
+        return int(model.config["gguf_parameters"]) * _F32_BYTES
     is_half = "16" in str(model.config.get("dtype") or model.config.get("torch_dtype"))
     return model.weight_bytes * (2 if is_half and not model.is_exported else 1)
 
@@ -132,4 +164,4 @@ def _memory_for_weights(question: Question) -> int:
 def _disk(question: Question) -> int:
     """The checkpoint and two exports."""
     model = question.model
-    return 0 if model.is_exported else model.weight_bytes + _in_f32(model) * 3 // 2
+    return 0 if model.is_exported or model.gguf else model.weight_bytes + _in_f32(model) * 3 // 2

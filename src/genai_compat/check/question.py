@@ -11,6 +11,7 @@ from genai_compat.errors import BadInput
 from genai_compat.models.described import Described
 from genai_compat.models.lengths import PREFILL_CHUNK, Length, lengths
 from genai_compat.models.recipe import Recipe
+from genai_compat.models.tiny_gguf import TRANSFORMERS_READS
 from genai_compat.paths import PROJECT
 
 TESTS = PROJECT / "tests" / "check"
@@ -64,6 +65,8 @@ class Question:
             trust_remote_code=self.trust_remote_code,
             exported=model.name if model.is_exported else None,
             is_exported_by_id=True,
+            gguf=model.gguf,
+            limits=(TRANSFORMERS_READS,) if model.gguf else (),
             adapter=str(model.adapter.folder) if model.adapter else None,
         )
 

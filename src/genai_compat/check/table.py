@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from textwrap import wrap
 
+from genai_compat.check import gguf_file
 from genai_compat.check.combinations import is_older
 from genai_compat.check.question import GENERATORS
 from genai_compat.check.verdict import Trial, is_about_ids, shows_nothing
@@ -152,6 +153,9 @@ def _advice(trial: Trial, test: Record) -> Iterator[str]:
     options = {key: own[key] for key in own if key in named or "::test_defaults[" in test.id}
     options["system_message"] = "::test_chat[" in test.id
     found = suspects(trial.result, test, source.config, options)
+    if source.gguf:
+        # The faults of exports cannot touch it.
+        found = [each for each in found if each.name in gguf_file.suspected_issues(source)]
     for issue in [each for each in found if _is_akin(each, test)][:_ISSUES_NAMED]:
         yield f"Perhaps known issue {issue.name}: {issue.reason}"
         if issue.remedy:

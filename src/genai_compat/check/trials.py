@@ -65,7 +65,7 @@ class Inquiry:
         # The run itself reports a cell that cannot be installed.
         with suppress(CouldNotTest):
             inside = build(combination.cell.spec)
-            if not self.question.model.is_exported:
+            if not (self.question.model.is_exported or self.question.model.gguf):
                 refusal, flags = preflight.ask_exporter(self.question, combination.cell)
                 question = replace(self.question, export_flags=flags)
                 trial = replace(trial, question=question, refusal=refusal)

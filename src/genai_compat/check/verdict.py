@@ -70,6 +70,7 @@ class Trial:
         """A language model takes token ids, and its other tests give it those of the file."""
         source = self.question.source
         can_bypass = source.pipeline == "llm" and source.tokenizer_file is not None
+        can_bypass &= not source.gguf
         return can_bypass and test.outcome is Outcome.MISMATCH and is_about_ids(test)
 
 

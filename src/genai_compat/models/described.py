@@ -22,7 +22,8 @@ _POOLING_FILE = re.compile(r"\d+_Pooling/config\.json")
 _POOLINGS = {"cls": "CLS", "mean": "MEAN", "lasttoken": "LAST_TOKEN"}
 _TAKEN = (
     "It takes a decoder-only language model, a vision-language model, Whisper, a "
-    "sentence-transformers embedding model, a reranker with one label, or a PEFT adapter."
+    "sentence-transformers embedding model, a reranker with one label, a PEFT adapter, or "
+    "the path of a GGUF file."
 )
 
 
@@ -46,6 +47,8 @@ class Described:
     is_exported: bool = False
     adapter: Adapter | None = None
     """The other fields then describe its base."""
+    gguf: str = ""
+    """The path of a GGUF file. `folder` then holds what the file says, as transformers' files."""
 
     def read(self, name: str) -> dict[str, Any]:
         """One of its JSON files. Empty if it has none of that name."""
