@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from genai_compat.errors import BadInput, suggestion
-from genai_compat.models import real, tiny_llms, tiny_vlms, tiny_whisper
+from genai_compat.models import real, tiny_encoders, tiny_llms, tiny_vlms, vision_types
 from genai_compat.models.described import read_config
 from genai_compat.models.recipe import Adapted, Edited, Hub, Recipe, Tiny
 from genai_compat.models.traits import model_traits
@@ -92,7 +92,7 @@ def misspelt_type(model_type: str) -> str | None:
 
 
 def _recipes() -> Iterator[Recipe]:
-    for module in (real, tiny_llms, tiny_vlms, tiny_whisper):
+    for module in (real, tiny_encoders, tiny_llms, tiny_vlms, vision_types):
         for value in vars(module).values():
             members = value if isinstance(value, tuple) else (value,)
             yield from (member for member in members if isinstance(member, Recipe))

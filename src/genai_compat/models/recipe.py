@@ -57,6 +57,8 @@ class Limit:
     when: tuple[str, ...] = ()
     is_cap: bool = False
     """An upper bound that the exporter declares, and `--ignore-caps` lifts."""
+    is_extra: bool = False
+    """`needs` names a package that a cell may lack. Otherwise that is taken for a misspelling."""
 
     def rules_out(self, packages: Mapping[str, str]) -> bool:
         applies = all(satisfied(condition, packages) for condition in self.when)

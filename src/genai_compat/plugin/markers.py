@@ -64,7 +64,8 @@ def unsupported_reason(item: pytest.Item) -> str | None:
     versions = context.versions
     limits = [*_marked_limits(item), *(recipe.limits if recipe else ())]
     for limit in limits:
-        _check(item, limit.needs, versions)
+        if not limit.is_extra:
+            _check(item, limit.needs, versions)
     for limit in limits:
         if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):
             return f"needs {limit.needs}: {limit.reason}"

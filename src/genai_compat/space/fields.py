@@ -104,9 +104,9 @@ _GENERATION: Description = {
     "parsers": Elsewhere("tests/llm/test_parsers.py"),
     "pruning_ratio": Elsewhere("tests/vlm/test_pruning.py"),
     "relevance_weight": Elsewhere("tests/vlm/test_pruning.py"),
-    "branching_factor": Untested("it needs an EAGLE-3 draft model, and no recipe makes one"),
-    "tree_depth": Untested("it needs an EAGLE-3 draft model, and no recipe makes one"),
-    "return_omni_outputs": Untested("it needs a model that speaks, and no recipe makes one"),
+    "branching_factor": Elsewhere("tests/llm/test_eagle3.py"),
+    "tree_depth": Elsewhere("tests/llm/test_eagle3.py"),
+    "return_omni_outputs": Elsewhere("tests/vlm/test_omni.py"),
 }
 
 

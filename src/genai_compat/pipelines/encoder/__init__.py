@@ -20,4 +20,13 @@ PIPELINES = [
         transformers_classes=("AutoModelForSequenceClassification",),
         optimum_class="OVModelForSequenceClassification",
     ),
+    # A language model that ranks by its odds of answering "yes", as Qwen3-Reranker does.
+    Pipeline(
+        name="causal-reranker",
+        suite="wwb",
+        load=load_reranker,
+        export_task="text-generation-with-past",
+        transformers_classes=("AutoModelForCausalLM",),
+        optimum_class="OVModelForCausalLM",
+    ),
 ]

@@ -31,6 +31,18 @@ def reference_rerank(model: Any, tokenizer: Any, query: str, texts: list[str]) -
         return np.array([float(model(**pair).logits[0, 0].sigmoid()) for pair in pairs])
 
 
+def reference_choice(model: Any, tokenizer: Any, query: str, texts: list[str]) -> "Array":
+    """The chance of the second of two classes or, for a language model, of "yes" against "no"."""
+    chances = []
+    for text in texts:
+        with torch.no_grad():
+            logits = model(**tokenizer(query, text, return_tensors="pt")).logits[0]
+        if logits.ndim == 2:
+            logits = logits[-1, tokenizer.convert_tokens_to_ids(["no", "yes"])]
+        chances.append(float(logits.softmax(0)[1]))
+    return np.array(chances)
+
+
 def encode_as_saved(
     model: Any, tokenizer: Any, texts: list[str], query: str | None, options: Options
 ) -> "Array":
@@ -59,12 +71,21 @@ def load_embedder(folder: str, device: str, properties: Options) -> Any:
     return genai.TextEmbeddingPipeline(folder, device, pooling_type=pooling, **properties)
 
 
+def load_any_embedder(folder: str, device: str, properties: Options) -> Any:
+    pooling = getattr(genai.TextEmbeddingPipeline.PoolingType, properties.pop("pooling"))
+    return genai.EmbeddingPipeline(folder, device, pooling_type=pooling, **properties)
+
+
 def load_reranker(folder: str, device: str, properties: Options) -> Any:
     return genai.TextRerankPipeline(folder, device, **properties)
 
 
 def embed(pipe: Any, texts: list[str]) -> "Array":
     return np.array(pipe.embed_documents(texts), np.float32)
+
+
+def embed_any(pipe: Any, texts: list[str], options: Options) -> "Array":
+    return np.array(pipe.embed(texts, **options).embeddings.data)
 
 
 def rerank(pipe: Any, query: str, texts: list[str]) -> list[list[float]]:

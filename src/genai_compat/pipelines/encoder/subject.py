@@ -14,6 +14,7 @@ from genai_compat.pipelines.subject import Question, Subject
 from genai_compat.pipelines.witness import Witness
 from genai_compat.stages.backends import DEFAULT, Backend
 from genai_compat.stages.calls import Call, call
+from genai_compat.stages.runtime import Loader
 
 # For drift between cells. With every value, or every digit, rounding alone would show as drift.
 _SUMMARY_VALUES, _SUMMARY_DIGITS = 4, 3
@@ -52,6 +53,15 @@ class Encoder(Subject):
             return list(self._run(backend, calls.embed, request.texts).tolist())
         return self.genai_relevance(request.query, request.texts, backend)
 
+    def genai_in_embedding_pipeline(self, request: EncoderRequest, **options: str) -> list[Any]:
+        """The same by `EmbeddingPipeline`, whose `embed` gets the options."""
+        backend = Backend("as-saved", request.options)
+        general = _InEmbeddingPipeline(self.recipe, self.stages)
+        vectors = general.on_shared_pipeline(
+            calls.embed_any, request.texts, options, backend=backend
+        )
+        return list(vectors.tolist())
+
     def reference_embeddings(self, texts: list[str], pooling: str) -> ReferenceValues:
         """A unit vector for each text, with "MEAN" or "CLS" pooling."""
         return self._values(
@@ -69,6 +79,12 @@ class Encoder(Subject):
         """How relevant each text is to the query, from 0 to 1."""
         return self._values(
             lambda on: call(calls.reference_rerank, on.model, on.tokenizer, query, texts)
+        )
+
+    def reference_choice(self, query: str, texts: list[str]) -> ReferenceValues:
+        """The same for a model with two classes, or one that answers "yes" or "no"."""
+        return self._values(
+            lambda on: call(calls.reference_choice, on.model, on.tokenizer, query, texts)
         )
 
     def genai_relevance(
@@ -91,6 +107,11 @@ class Encoder(Subject):
         summary = np.atleast_2d(values)[:, :_SUMMARY_VALUES].astype(float).round(_SUMMARY_DIGITS)
         evidence.current().references.append(str(summary.tolist()))
         return ReferenceValues(values.tolist(), lambda: self._ask(question, optimum=True))
+
+
+class _InEmbeddingPipeline(Subject):
+    def _loader(self, backend: Backend) -> Loader:
+        return calls.load_any_embedder
 
 
 SUBJECT = Encoder

@@ -2,6 +2,7 @@
 
 from genai_compat.pipelines.description import Pipeline
 from genai_compat.pipelines.llm.calls import load
+from genai_compat.pipelines.llm.eagle_calls import export_draft
 
 PIPELINES = [
     Pipeline(
@@ -11,5 +12,12 @@ PIPELINES = [
         export_task="text-generation-with-past",
         transformers_classes=("AutoModelForCausalLM",),
         optimum_class="OVModelForCausalLM",
-    )
+    ),
+    Pipeline(
+        name="eagle3-draft",
+        suite="llm",
+        load=load,
+        export_task="text-generation-with-past",
+        export=export_draft,
+    ),
 ]

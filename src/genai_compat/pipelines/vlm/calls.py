@@ -1,6 +1,6 @@
 """Conversations about pictures and videos, with transformers and with GenAI."""
 
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any, NotRequired, TypedDict
 
 from genai_compat.stages.rows import RowData
 from genai_compat.stages.workers.genai_adapter import (
@@ -22,6 +22,7 @@ class TurnData(TypedDict):
     text: str
     images: list[Any]
     videos: list[Any]
+    sounds: NotRequired[list[Any]]
 
 
 # transformers
@@ -92,10 +93,16 @@ def chat(pipe: Any, turns: list[TurnData], options: Options) -> list[RowData]:
 
 
 def _answer(pipe: Any, turn: TurnData, config: Any) -> RowData:
+    result = pipe.generate(turn["text"], generation_config=config, **media_of(turn))
+    return {"text": result.texts[0], "score": result.scores[0]}
+
+
+def media_of(turn: TurnData) -> Options:
     media = {}
     if turn["images"]:
         media["images"] = [openvino.Tensor(image[None]) for image in turn["images"]]
     if turn["videos"]:
         media["videos"] = [openvino.Tensor(video) for video in turn["videos"]]
-    result = pipe.generate(turn["text"], generation_config=config, **media)
-    return {"text": result.texts[0], "score": result.scores[0]}
+    if "sounds" in turn:
+        media["audios"] = [openvino.Tensor(sound) for sound in turn["sounds"]]
+    return media

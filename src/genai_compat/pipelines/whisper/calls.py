@@ -62,6 +62,10 @@ def load(folder: str, device: str, properties: Options) -> Any:
     return genai.WhisperPipeline(folder, device, **properties)
 
 
+def load_asr(folder: str, device: str, properties: Options) -> Any:
+    return genai.ASRPipeline(folder, device, **properties)
+
+
 def transcribe(pipe: Any, audio: Any, options: Options) -> list[RowData]:
     result = pipe.generate(audio.tolist(), configured(pipe.get_generation_config(), options))
     return [{"text": result.texts[0], "segments": _segments(result)}]
@@ -76,4 +80,7 @@ def stream(pipe: Any, audio: Any, options: Options) -> list[RowData]:
 
 def _segments(result: Any) -> list[SegmentData]:
     chunks = result.chunks or ()
+    if hasattr(result, "languages"):
+        # `ASRPipeline` has a list for each text.
+        chunks = chunks[0] if chunks else ()
     return [{"start": chunk.start_ts, "end": chunk.end_ts, "text": chunk.text} for chunk in chunks]

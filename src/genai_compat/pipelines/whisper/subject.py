@@ -12,6 +12,7 @@ from genai_compat.pipelines.witness import Witness
 from genai_compat.stages.backends import DEFAULT, Backend
 from genai_compat.stages.calls import Call, call
 from genai_compat.stages.rows import RowData
+from genai_compat.stages.runtime import Loader
 from genai_compat.stages.workers import openvino_graph
 
 
@@ -51,6 +52,16 @@ class Whisper(Generator):
         paths = self.export.glob("openvino_decoder*.xml")
         graphs = (self._graph(call(openvino_graph.stored, str(path))) for path in paths)
         return {name for graph in graphs for name in graph.inputs}
+
+    @property
+    def in_asr_pipeline(self) -> "Whisper":
+        """The same export in `ASRPipeline`, and not in `WhisperPipeline`."""
+        return _InASRPipeline(self.recipe, self.stages)
+
+
+class _InASRPipeline(Whisper):
+    def _loader(self, backend: Backend) -> Loader:
+        return calls.load_asr
 
 
 SUBJECT = Whisper
