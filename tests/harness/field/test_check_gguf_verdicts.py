@@ -23,7 +23,7 @@ def check(recipe, folder, status):
     done = cli("check", "my model.gguf", "--max-tokens=64", cwd=folder)
     print(done.stdout, done.stderr)
     assert done.returncode == status
-    return done.stdout + done.stderr
+    return done.stdout or done.stderr
 
 
 def with_every_byte(architecture, kind, **changes):
@@ -39,7 +39,7 @@ def test_a_sound_file_works(tmp_path):
     answer = check(with_every_byte("llama", "Q8_0"), tmp_path, 0)
     assert "Q8_0, f32" in answer
     assert "optimum-cli" not in answer
-    lines = textwrap.dedent(answer[answer.index("  import openvino_genai") :].split("\n\n")[0])
+    lines = textwrap.dedent(answer.rpartition("\n\n")[2])
     subprocess.run([default_cell().python, "-c", lines], check=True)
 
 
