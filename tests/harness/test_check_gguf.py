@@ -79,3 +79,15 @@ def test_a_changed_file_is_read_again(tmp_path):
     for kind in ("F16", "Q8_0"):
         file = written(tiny_gguf("llama", kind), tmp_path)
         assert gguf_file.types(gguf_file.describe_file_or_model(str(file))) == kind
+
+
+@pytest.mark.parametrize(
+    ("model", "listed", "left_out"),
+    [
+        ("gguf", "gguf-ignores-rope-scaling", "speeches-share-one-buffer"),
+        ("speecht5", "speeches-share-one-buffer", "gguf-ignores-rope-scaling"),
+    ],
+)
+def test_known_lists_the_issues_of_gguf_apart(model, listed, left_out):
+    said = cli("known", f"--model={model}").stdout
+    assert (listed in said, left_out in said) == (True, False)

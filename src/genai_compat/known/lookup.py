@@ -77,6 +77,8 @@ def _suites_of(config: Config) -> set[str]:
     model_type = str(config.get("model_type"))
     if model_type == "whisper":
         return {"whisper"}
+    if model_type == "speecht5":
+        return {"speech"}
     if model_type in VISION_TYPES or _VISION_KEYS.intersection(config):
         # GenAI samples and attends with the same code as for a language model.
         return {"vlm", "llm"}

@@ -26,7 +26,7 @@ _VISION_TYPES = """
     gemma3 gemma3n gemma4 idefics3 internvl_chat llama4 llava llava_next llava_next_video minicpmo
     minicpmv mllama phi3_v phi4mm qwen2_5_vl qwen2_vl qwen3_5 qwen3_vl smolvlm
 """
-_OTHER_TYPES = "albert bart bert distilbert mbart mpnet mt5 roberta t5 whisper xlm_roberta"
+_OTHER_TYPES = "albert bart bert distilbert mbart mpnet mt5 roberta speecht5 t5 whisper xlm_roberta"
 VISION_TYPES = frozenset(_VISION_TYPES.split())
 TEXT_TYPES = frozenset(_TEXT_TYPES.split())
 MODEL_TYPES = VISION_TYPES | TEXT_TYPES | frozenset(_OTHER_TYPES.split())
@@ -43,6 +43,7 @@ _HUB_TYPES = {
     "FacebookAI/roberta-base": "roberta",
     "FacebookAI/xlm-roberta-base": "xlm-roberta",
 }
+_GGUF: Config = {"gguf_settings": {}}
 
 
 def recipe_config(recipe: Recipe) -> Config:
@@ -51,7 +52,7 @@ def recipe_config(recipe: Recipe) -> Config:
     if isinstance(checkpoint, Adapted | Edited):
         return recipe_config(checkpoint.base)
     if recipe.gguf:
-        return {"gguf_settings": {}}
+        return _GGUF
     if isinstance(checkpoint, Tiny):
         return dict(checkpoint.files.get("config.json", {}))
     if isinstance(checkpoint, Hub) and checkpoint.repository in _HUB_TYPES:
@@ -66,6 +67,8 @@ def recipe_traits(recipe: Recipe | None) -> frozenset[str]:
 
 def configs_named(typed: str) -> list[Config]:
     """The models that the name can mean. "Gemma 3" is both gemma3 and gemma3_text."""
+    if typed.lower().endswith("gguf") and not Path(typed).expanduser().is_dir():
+        return [_GGUF]
     if "/" in typed or (Path(typed).expanduser() / "config.json").is_file():
         return [read_config(typed)]
     named: dict[str, Config] = {name: {"model_type": name} for name in MODEL_TYPES}
