@@ -12,7 +12,7 @@ import pytest
 from command_line import COMMAND
 from workflow_runner import Runner
 
-from genai_compat.paths import PROJECT
+from genai_compat.paths import MATRICES, PROJECT
 from genai_compat.pipelines import SUITES
 
 TEST = """
@@ -33,6 +33,11 @@ case "$*" in
   "pr list"*) echo "${OPEN:-0}" ;;
 esac
 """
+# The stand-in libraries have no architectures to list.
+NO_CATALOGUING = """
+def write_catalogue(cells, path): pass
+def faults(catalogue, cells): return []
+"""
 
 
 @pytest.fixture
@@ -45,6 +50,8 @@ def checkout(runnable, tmp_path):
     shutil.copytree(matrix.with_name("locks"), folder / "matrices" / "locks")
     for file in matrix.parent.glob("*.toml"):
         shutil.copy(file, folder / "matrices")
+    for catalogue in MATRICES.glob("architectures*.json"):
+        shutil.copy(catalogue, folder / "matrices")
     (folder / "matrices" / "known_issues.toml").touch()
     for suite in SUITES:
         (folder / "tests" / suite).mkdir(parents=True)
@@ -135,6 +142,7 @@ def test_an_update_from_a_new_release_to_its_pull_request(job, checkout, tmp_pat
         done = anew("pull-request", {"needs.trial.result": trials}, **variables)
         return done.failed, (tmp_path / "gh.log").read_text()
 
+    (checkout / "src/genai_compat/running/cataloguing.py").write_text(NO_CATALOGUING)
     git("init", "-q", "--bare", tmp_path / "origin")
     git("init", "-q")
     git("remote", "add", "origin", tmp_path / "origin")
