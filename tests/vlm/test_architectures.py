@@ -68,7 +68,8 @@ def test_chat(vlm, backend):
 
 @pytest.mark.models(*WITH_VIDEO, QWEN3_VL)
 def test_video(vlm, backend):
-    frames = video(1)
+    # Frames of a size that the model takes as they are.
+    frames = video(1)[:, :64, :64] if vlm.recipe is LLAVA_NEXT_VIDEO else video(1)
     request = about(videos=[frames])
     assert_differs(vlm.reference(about(videos=[frames[::-1]])), vlm.reference(request))
     assert_same_text(vlm.reference(request), vlm.genai(request, backend))

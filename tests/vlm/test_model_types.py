@@ -72,6 +72,7 @@ def having(reason):
 
 
 @pytest.mark.models(LLAVA)
+@pytest.mark.requires("openvino-genai>=2025.3", reason="2025.2 needs a model to refuse a type")
 def test_each_type_has_a_recipe_or_a_reason(vlm):
     taken = set(vlm.on_shared_pipeline(types_that_genai_takes, sorted(having(NOT_IN_GENAI))))
     exported = set(vlm.stages.artifacts.answer(Stage.EXPORT, call(exported_types)))

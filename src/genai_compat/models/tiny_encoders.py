@@ -61,24 +61,29 @@ def _labels(count: int) -> dict[str, Any]:
 _XLM_ROBERTA = DECODER | {"model_type": "xlm-roberta", "type_vocab_size": 1}
 _QWEN3 = GROUPED | {"model_type": "qwen3", "head_dim": 16}
 _DECODERS = Limit("openvino-genai>=2025.4", "decoders and LAST_TOKEN came with 2025.4")
+_QWEN3_LIMITS = (
+    since("4.51"),
+    Limit("optimum-intel>=1.26", "earlier releases export Qwen3 only to generate text"),
+    _DECODERS,
+)
 _DISTILBERT = {"model_type": "distilbert", "dim": 64, "hidden_dim": 96, "n_layers": 2, "n_heads": 4}
 
 XLM_ROBERTA_EMBEDDER = _recipe("embedder", _XLM_ROBERTA, _ROBERTA)
 MPNET_EMBEDDER = _recipe("embedder", DECODER | {"model_type": "mpnet"}, _ROBERTA)
 DISTILBERT_EMBEDDER = _recipe("embedder", _DISTILBERT, _BERT)
-QWEN3_EMBEDDER = _recipe("embedder", _QWEN3, _ENDED, since("4.51"), _DECODERS)
+QWEN3_EMBEDDER = _recipe("embedder", _QWEN3, _ENDED, *_QWEN3_LIMITS)
 # Its tokenizer pads on the left unless it is told otherwise.
 QWEN3_EMBEDDER_LEFT = _recipe(
-    "embedder", _QWEN3, _ENDED, since("4.51"), _DECODERS, padding_side="left"
+    "embedder", _QWEN3, _ENDED, *_QWEN3_LIMITS, padding_side="left"
 ).variant("left")
 MISTRAL_EMBEDDER = _recipe("embedder", GROUPED | {"model_type": "mistral"}, _BERT, _DECODERS)
 
 XLM_ROBERTA_RERANKER = _recipe("reranker", _XLM_ROBERTA | _labels(1), _ROBERTA)
-QWEN3_RERANKER = _recipe("reranker", _QWEN3 | _labels(1), _BARE, since("4.51"), _DECODERS)
+QWEN3_RERANKER = _recipe("reranker", _QWEN3 | _labels(1), _BARE, *_QWEN3_LIMITS)
 BERT_RERANKER = _recipe(
     "reranker",
     DECODER | _labels(2) | {"model_type": "bert"},
     _BERT,
     model_input_names=["input_ids", "token_type_ids", "attention_mask"],
 )
-QWEN3_CAUSAL_RERANKER = _recipe("causal-reranker", _QWEN3, _BARE, since("4.51"), _DECODERS)
+QWEN3_CAUSAL_RERANKER = _recipe("causal-reranker", _QWEN3, _BARE, *_QWEN3_LIMITS)

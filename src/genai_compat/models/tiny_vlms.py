@@ -110,7 +110,11 @@ def _llava(
         "vision_feature_select_strategy": "default",
         "num_additional_image_tokens": 1,
     }
-    tokenizer = {"chat_template": chat_template("<image>\n", "".join(video))}
+    tokenizer: dict[str, Any] = {
+        "chat_template": chat_template("<image>\n", "<video>\n" * len(video))
+    }
+    # This processor always loads Llama's tokenizer, which would add tokens of its own.
+    tokenizer |= {"bos_token": START, "unk_token": PAD, "add_bos_token": False} if video else {}
     return tiny_vlm(vocabulary, config, tokenizer, preprocessor, (), expansion)
 
 
@@ -206,7 +210,7 @@ LLAVA_NEXT_VIDEO = replace(
     limits=(
         Limit("transformers>=4.52", "earlier processors take frames through the picture's class"),
         capped("<=4.57"),
-        since("2025.4", "openvino-genai"),
+        Limit("openvino-genai>=2026.1", "earlier releases have the faults that LLaVA-NeXT shows"),
     ),
     is_quick=False,
 )

@@ -19,8 +19,8 @@ _TYPES_BY_REASON = {
     NOT_IN_GENAI: """
         got_ocr2 idefics3 lfm3_omni lfm3_vl llama4 maira2 minicpm_ocr minicpmv4_7 mistral3
         phi4_multimodal smolvlm
-        data2vec_audio hubert sense_voice sew sew_d speech_to_text unispeech unispeech_sat wav2vec2
-        wav2vec2_conformer wavlm
+        data2vec_audio hubert mctct moonshine sense_voice sew sew_d speech_to_text unispeech
+        unispeech_sat wav2vec2 wav2vec2_conformer wavlm
     """,
     NOT_IN_TRANSFORMERS: """
         internvl_chat llava_qwen2 minicpmo minicpmv phi3_v phi4mm qwen3_omni videochat_flash_qwen
