@@ -57,8 +57,8 @@ class Search:
                     return
                 verdict = self.examine(case, place == 0)
                 self._note(case, verdict, earlier)
-                # Asked again before another case, it would fail in that case's place.
-                earlier += [case] * (verdict.outcome not in (Outcome.CRASH, Outcome.TIMEOUT))
+                # An error or a crash ends its pipeline, and so leaves nothing for a later case.
+                earlier += [case] * (verdict.stage is not Stage.GENERATE)
                 if verdict.stage is Stage.LOAD:
                     break
 

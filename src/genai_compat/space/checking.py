@@ -118,6 +118,7 @@ def assert_right(subject: CaseSubject, case: Case, rows: list[Row], *, locate: b
         streamed = "".join(rows[0].chunks)
         if streamed != rows[0].text:
             summary = f"The streamer got {streamed!r}, and the answer is {rows[0].text!r}"
+            summary += ", which ends sooner" * streamed.startswith(rows[0].text)
             raise Mismatch(summary, Fault.RUNTIME, output=streamed, field="chunks")
 
 

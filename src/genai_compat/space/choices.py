@@ -88,6 +88,8 @@ def has_invalid_value(case: Case, name: str) -> bool:
         return False  # The template gives even an empty prompt some tokens.
     if name == "max_length" and "max_new_tokens" in case.options:
         return False  # It has no say then.
+    if name in ("temperature", "top_p", "min_p") and not case.is_sampled:
+        return False  # Nor have these.
     return name not in fields or value in fields[name].invalid
 
 

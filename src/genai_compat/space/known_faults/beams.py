@@ -29,7 +29,7 @@ FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "stop-string-cuts-other-beams",
         lambda case: case.has_beams and case.has("stop_strings"),
-        "^mismatch|^crash|^error(?s:.*)(m_generated_ids|sequence_group|block_manager|scheduler)",
+        "^mismatch|^crash|^timeout|^error(?s:.*)(m_generated_ids|sequence_group|block_manager|scheduler)",
         removed("stop_strings"),
         example("paged", num_beams=3, stop_strings=["@0:1"]),
     ),

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from genai_compat.pipelines.searching import KnownFault
 from genai_compat.space.case import Case
-from genai_compat.space.fields import NEVER_SAID
+from genai_compat.space.fields import ALPHABET, NEVER_SAID
 from genai_compat.space.known_faults.terms import (
     ANSWER,
     example,
@@ -58,6 +58,21 @@ FAULTS: tuple[KnownFault[Case], ...] = (
             stop_token_ids=[],
             stop_strings=["@5:9"],
         ),
+    ),
+    KnownFault(
+        "stop-string-search-reads-before-the-answer",
+        lambda case: case.is_fast and case.has("stop_strings"),
+        "^error at generate(?s:.*)Cannot remove more tokens",
+        removed("stop_strings"),
+        # The allocator's note of a block's size, just before the tokens, reads as one of these.
+        example("prompt-lookup", prompts=(ALPHABET,), stop_strings=[*"!qruv"]),
+    ),
+    KnownFault(
+        "fast-paths-stream-past-a-stop-string",
+        lambda case: case.is_fast and case.entry == "stream" and case.has("stop_strings"),
+        "^mismatch of chunks: .*, which ends sooner",
+        lambda case: [replace(case, entry="strings")],
+        example("prompt-lookup", prompts=(ALPHABET,), entry="stream", stop_strings=["@2:4"]),
     ),
     KnownFault(
         "echo-of-an-empty-answer-is-not-streamed",
