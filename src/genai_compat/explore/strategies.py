@@ -111,6 +111,10 @@ def _case(setup: Setup, scheduler: Choices, value: Callable[[str], Any], random:
         if random.random() < (0.3 if belongs else 0.025):
             more = choices | {name: value(name)}
             choices = more if is_defined(case_of(setup, more)) else choices
+    if choices.get("echo") and random.random() < 0.1:
+        # That asks for the prompt alone, which has a path of its own.
+        more = choices | {"max_new_tokens": 0}
+        choices = more if is_defined(case_of(setup, more)) else choices
     if random.random() < 0.04:
         invalid = [(name, bad) for name, field in fields.items() for bad in field.invalid]
         choices |= [random.choice(invalid)]
