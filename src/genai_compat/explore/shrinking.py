@@ -19,7 +19,8 @@ def shrink(space: Space[C], case: C, still_fails: Callable[[C], bool]) -> C:
     # Going on from the last success spares trying again what the case was just seen to need.
     while misses < len(forms := list(_simpler(space, case))):
         simpler = forms[place % len(forms)]
-        if (space.is_defined(simpler) or not space.is_defined(case)) and still_fails(simpler):
+        is_refused = space.must_be_refused(case) and space.must_be_refused(simpler)
+        if (is_refused or space.is_defined(simpler)) and still_fails(simpler):
             case, misses = simpler, 0
         else:
             place, misses = place + 1, misses + 1
@@ -41,7 +42,7 @@ def features(case: Case) -> dict[str, Case]:
     """What sets the case apart from a plain request, each with the case that lacks it."""
     plain = bare_case_of(Setup(case.model, case.backend), {})
     found = {
-        name: replace(case, options=plain.options | case.without(name).options)
+        name: _without(case, name, plain)
         for name, value in case.options.items()
         if plain.options.get(name) != value
     }
@@ -56,6 +57,13 @@ def features(case: Case) -> dict[str, Case]:
     if case.model != _PLAIN_MODELS.get(case.pipeline, case.model):
         found[case.model] = replace(case, model=_PLAIN_MODELS[case.pipeline])
     return found
+
+
+def _without(case: Case, name: str, plain: Case) -> Case:
+    """What a plain request needs takes the option's place."""
+    simpler = case.without(name)
+    needed = plain.without("max_new_tokens") if "max_length" in simpler.options else plain
+    return replace(simpler, options=needed.options | simpler.options)
 
 
 def further_steps(case: Case) -> Iterator[Case]:

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from genai_compat.space.case import FAST_PATHS, PIPELINE_OF, Case, is_defined
-from genai_compat.space.choices import Choices, Setup, case_of
+from genai_compat.space.choices import Choices, Setup, case_of, must_be_refused
 from genai_compat.space.fields import ALPHABET, Field, generated_fields, scheduler_fields
 
 SETUPS = {
@@ -117,7 +117,11 @@ def _case(setup: Setup, scheduler: Choices, value: Callable[[str], Any], random:
         choices = more if is_defined(case_of(setup, more)) else choices
     if random.random() < 0.04:
         invalid = [(name, bad) for name, field in fields.items() for bad in field.invalid]
-        choices |= [random.choice(invalid)]
+        name, bad = random.choice(invalid)
+        # A known fault may take the value for a good one, and the answer must then have a meaning.
+        cases = [case_of(setup, fields[name].needs | choices | more) for more in ({}, {name: bad})]
+        if all(must_be_refused(each) or is_defined(each) for each in cases):
+            choices |= {name: bad}
     return case_of(setup, choices)
 
 

@@ -75,6 +75,20 @@ class Case(BaseCase, frozen=True, kw_only=True):
         usual = 16 if self.backend == "batching" else 256
         return int(self.scheduler.get("max_num_batched_tokens", usual))
 
+    @property
+    def has_small_cache(self) -> bool:
+        return bool(0 < self.scheduler.get("num_kv_blocks", 0) < 16)
+
+    @property
+    def caches_prefixes(self) -> bool:
+        """Paged attention does so by default, where no scheduler is given."""
+        is_default = self.backend == "paged" and not self.scheduler
+        return is_default or bool(self.scheduler.get("enable_prefix_caching"))
+
+    @property
+    def is_echo_alone(self) -> bool:
+        return self.has("echo") and self.options.get("max_new_tokens") == 0
+
     def has(self, *names: str) -> bool:
         """Whether any of these options is set, to something other than zero or nothing."""
         return any(self.options.get(name) for name in names)

@@ -46,7 +46,7 @@ def may_not_fit(case: Case) -> bool:
     sequences = max(beams, _DRAWS if case.entry == "draws" else case.sequences)
     is_whole = scheduler.get("dynamic_split_fuse") is False
     return bool(
-        0 < scheduler.get("num_kv_blocks", 0) < 16
+        case.has_small_cache
         or (is_whole and (case.step < 256 or "max_num_seqs" in scheduler))
         or case.step < sequences
     )
@@ -110,7 +110,7 @@ def assert_right(subject: CaseSubject, case: Case, rows: list[Row], *, locate: b
     """With `locate`, a mismatch asks optimum whether the export or the runtime is at fault."""
     if case.entry == "draws":
         _assert_frequencies(subject, case, rows)
-    elif case.has_beams and case.has("stop_strings"):
+    elif case.has_beams and case.has("stop_strings") and not case.is_echo_alone:
         _assert_no_beam_runs_on(case, rows)
     else:
         _assert_same(subject, case, rows, locate=locate)

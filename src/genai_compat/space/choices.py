@@ -82,8 +82,8 @@ def has_invalid_value(case: Case, name: str) -> bool:
     """Whether the case's option, scheduler field or input of that name is itself to be refused."""
     fields = _FIELDS[case.pipeline]
     value = (case.options | case.scheduler | {"prompts": case.prompts})[name]
-    if name == "max_new_tokens" and value == 0 and case.has("echo"):
-        return False  # That asks for the prompt alone.
+    if name == "max_new_tokens" and case.is_echo_alone:
+        return False
     if name == "prompts" and case.has("apply_chat_template"):
         return False  # The template gives even an empty prompt some tokens.
     if name == "max_length" and "max_new_tokens" in case.options:

@@ -74,6 +74,9 @@ def _batched(pipe: Any, prompts: list[str], entry: str, settings: Options) -> li
     if entry == "tokens":
         prompts = [pipe.get_tokenizer().encode(prompt).input_ids for prompt in prompts]
     results = pipe.generate(prompts, configs, **settings)
+    # This class tells by a status, and not by an error, that a request has not fitted the cache.
+    if any(getattr(each, "m_status", None) == genai.GenerationStatus.IGNORED for each in results):
+        raise RuntimeError("The status of a request is IGNORED")
     answers = [answer for result in results for answer in result.m_generation_ids]
     scores = [score for result in results for score in result.m_scores]
     if entry == "tokens":

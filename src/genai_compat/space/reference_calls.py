@@ -208,12 +208,13 @@ class _Ruled:
         """The text of the whole tokens that reach the first stop string, or its end if included."""
         if not (stops := self.options.get("stop_strings")):
             return None
-        text, begin = self._text(tokens), 0
+        text = self._text(tokens)
+        begin = len(self._text(tokens[: self.options.get("searches_from_token", 0)]))
         longest = max(len(self.tokenizer.tokenize(stop)) for stop in stops)
         if len(tokens) < longest + self.options.get("waits_for_longest_stop_and", -longest):
             return None
         if self.options.get("searches_last_tokens"):
-            begin = len(self._text(tokens[:-longest]))
+            begin = max(begin, len(self._text(tokens[:-longest])))
         found = [(text.find(stop, begin), len(stop)) for stop in stops if stop in text[begin:]]
         if not found:
             return None

@@ -152,6 +152,7 @@ def _for_reference(given: Options) -> Options:
             idle |= {needed, *names}
     idle |= {name for name, value in _NEUTRAL.items() if given.get(name) == value}
     idle |= {"max_length"} if "max_new_tokens" in given else set()
+    idle |= {"num_return_sequences"} if given.get("max_new_tokens") == 0 else set()
     return {n: value for n, value in sorted(given.items()) if value is not None and n not in idle}
 
 

@@ -5,6 +5,12 @@ from genai_compat.space.case import Case
 from genai_compat.space.fields import ALPHABET
 from genai_compat.space.known_faults.terms import ANSWER, example, ignored, removed
 
+
+def _one_step_longer(case: Case) -> list[Case]:
+    limit = "max_new_tokens" if "max_new_tokens" in case.options else "max_length"
+    return [case.imitating(**{limit: case.options[limit] + 1})]
+
+
 FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "beams-ignore-min-new-tokens",
@@ -32,6 +38,21 @@ FAULTS: tuple[KnownFault[Case], ...] = (
         "^mismatch|^crash|^timeout|^error(?s:.*)(m_generated_ids|sequence_group|block_manager|scheduler)",
         removed("stop_strings"),
         example("paged", num_beams=3, stop_strings=["@0:1"]),
+    ),
+    KnownFault(
+        "beams-that-reach-the-limit-last-are-dropped",
+        lambda case: case.has_beams and case.options.get("stop_criteria") == "EARLY",
+        ANSWER,
+        _one_step_longer,
+        example(
+            "paged",
+            "phi-negative",
+            entry="strings",
+            apply_chat_template=True,
+            max_new_tokens=4,
+            stop_token_ids=[36],
+            stop_criteria="EARLY",
+        ),
     ),
     KnownFault(
         "beam-heuristic-is-a-step-behind",

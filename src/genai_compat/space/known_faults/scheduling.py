@@ -1,5 +1,7 @@
 """Known faults of the scheduler and the KV cache."""
 
+from msgspec.structs import replace
+
 from genai_compat.pipelines.searching import KnownFault
 from genai_compat.space.case import Case
 from genai_compat.space.fields import ALPHABET
@@ -16,7 +18,7 @@ FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "snapkv-window-reaches-the-kept-start",
         lambda case: case.scheduler.get("use_cache_eviction"),
-        "^error at generate(?s:.*)new_scores_size >= num_snapkv_scores",
+        "^error at generate(?s:.*)(new_scores_size >= num_snapkv|>= m_num_registered_snapkv)",
         rescheduled(use_cache_eviction=False),
         example("paged", prompts=(ALPHABET[:33],), use_cache_eviction=True),
     ),
@@ -29,9 +31,24 @@ FAULTS: tuple[KnownFault[Case], ...] = (
     ),
     KnownFault(
         "preempted-beams-crash",
-        lambda case: case.has_beams and case.scheduler.get("dynamic_split_fuse") is False,
+        lambda case: (
+            case.has_small_cache and case.prompts[1:] and (case.has_beams or case.sequences > 1)
+        ),
         "^crash at generate.*invalid memory access",
         rescheduled(num_kv_blocks=64),
+        example(
+            "paged",
+            prompts=(ALPHABET[:28], ALPHABET[28:56], ALPHABET[56:84]),
+            num_beams=2,
+            num_kv_blocks=4,
+        ),
+    ),
+    KnownFault(
+        "token-results-have-no-status",
+        lambda case: case.has_small_cache and (case.backend, case.entry) == ("batching", "tokens"),
+        "^mismatch",
+        lambda case: [replace(case, entry="strings")],
+        example("batching", prompts=(ALPHABET,), num_beams=3, num_kv_blocks=4),
     ),
     KnownFault(
         "whole-prompts-lose-a-shared-block",
@@ -50,10 +67,17 @@ FAULTS: tuple[KnownFault[Case], ...] = (
             enable_prefix_caching=True,
         ),
     ),
+    KnownFault(
+        "echo-alone-streams-no-cached-token",
+        lambda case: case.entry == "stream" and case.is_echo_alone and case.caches_prefixes,
+        "^mismatch of chunks",
+        lambda case: [replace(case, entry="strings")],
+        example("paged", entry="stream", echo=True, max_new_tokens=0, enable_prefix_caching=True),
+    ),
     # Faults of earlier releases.
     KnownFault(
         "vlm-that-does-not-fit-answers-nothing",
-        lambda case: case.pipeline == "vlm" and 0 < case.scheduler.get("num_kv_blocks", 0) < 16,
+        lambda case: case.pipeline == "vlm" and case.has_small_cache,
         "^mismatch",
         unscheduled,
         example("paged", "llava", picture=(128, 128), num_kv_blocks=1),

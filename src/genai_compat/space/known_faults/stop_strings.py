@@ -10,6 +10,7 @@ from genai_compat.space.fields import ALPHABET, NEVER_SAID
 from genai_compat.space.known_faults.terms import (
     ANSWER,
     example,
+    imitated,
     proposals,
     removed,
 )
@@ -20,6 +21,13 @@ def _stop_at_the_end(case: Case) -> list[Case]:
     # The rows of a batch take steps of different lengths.
     is_uneven = case.is_fast and len(case.prompts) > 1
     return [imitation, *[case.without("stop_strings")] * is_uneven]
+
+
+def _early_stop_missed(case: Case) -> list[Case]:
+    """The stop string is found late or, if the search has moved on by then, not at all."""
+    last = min(proposals(case) + 1, case.options.get("max_new_tokens", 20))
+    late = case.imitating(waits_for_longest_stop_and=proposals(case))
+    return [late, *(case.imitating(searches_from_token=first) for first in range(1, last + 1))]
 
 
 def _is_respelt(case: Case) -> bool:
@@ -33,7 +41,7 @@ FAULTS: tuple[KnownFault[Case], ...] = (
         "short-stop-string-waits-for-the-longest",
         lambda case: case.has("stop_strings"),
         ANSWER,
-        lambda case: [case.imitating(waits_for_longest_stop_and=proposals(case))],
+        imitated(waits_for_longest_stop_and=0),
         example("paged", max_new_tokens=6, stop_strings=["@2:4", NEVER_SAID]),
     ),
     KnownFault(
@@ -58,6 +66,13 @@ FAULTS: tuple[KnownFault[Case], ...] = (
             stop_token_ids=[],
             stop_strings=["@5:9"],
         ),
+    ),
+    KnownFault(
+        "fast-paths-miss-an-early-stop-string",
+        lambda case: case.is_fast and case.has("stop_strings"),
+        ANSWER,
+        _early_stop_missed,
+        example("good-draft", stop_strings=["@2:5"]),
     ),
     KnownFault(
         "stop-string-search-reads-before-the-answer",
