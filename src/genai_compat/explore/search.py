@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 Examine = Callable[[BaseCase, bool], Verdict[Any]]
 """Gives the verdict on a case, on a new pipeline if the second argument is true."""
+Pasts = Sequence[Sequence[BaseCase]]
+"""The lists of requests that a pipeline may have had before a case."""
 
 
 @dataclass
@@ -51,14 +53,18 @@ class Search:
         """The cases of a round share a pipeline."""
         deadline = time.monotonic() + seconds
         for cases in rounds:
+            # An error can end a pipeline, or leave it be. Its request is not asked again.
             earlier: list[BaseCase] = []
+            since_error: list[BaseCase] = []
             for place, case in enumerate(cases):
                 if time.monotonic() >= deadline:
                     return
                 verdict = self.examine(case, place == 0)
-                self._note(case, verdict, earlier)
-                # An error or a crash ends its pipeline, and so leaves nothing for a later case.
-                earlier += [case] * (verdict.stage is not Stage.GENERATE)
+                self._note(case, verdict, [since_error, earlier])
+                if verdict.stage is Stage.GENERATE:
+                    since_error = []
+                else:
+                    earlier, since_error = [*earlier, case], [*since_error, case]
                 if verdict.stage is Stage.LOAD:
                     break
 
@@ -72,7 +78,7 @@ class Search:
             if finding.verdict.outcome is not Outcome.TIMEOUT:
                 finding.case, finding.verdict = self._shrunk(finding.case, finding.verdict, has_it)
 
-    def _note(self, case: BaseCase, verdict: Verdict[Any], earlier: Sequence[BaseCase]) -> None:
+    def _note(self, case: BaseCase, verdict: Verdict[Any], pasts: Pasts) -> None:
         self.outcomes[Outcome.KNOWN if verdict.known_issues else verdict.outcome] += 1
         space = SPACE_OF[case.model]
         if verdict.outcome in AGREEING and not space.must_be_refused(case):
@@ -80,7 +86,7 @@ class Search:
         if verdict.known_issues:
             self._note_known(case, verdict)
         elif _is_new(verdict):
-            self._note_new(case, verdict, earlier)
+            self._note_new(case, verdict, pasts)
 
     def _note_known(self, case: BaseCase, verdict: Verdict[Any]) -> None:
         name = verdict.known_issues[0]
@@ -89,11 +95,12 @@ class Search:
         if _size(case, verdict) < _size(finding.case, finding.verdict):
             finding.case, finding.verdict = case, verdict
 
-    def _note_new(self, case: BaseCase, verdict: Verdict[Any], earlier: Sequence[BaseCase]) -> None:
+    def _note_new(self, case: BaseCase, verdict: Verdict[Any], pasts: Pasts) -> None:
         if same := next((each for each in self.new if self._has_cause(case, verdict, each)), None):
             same.count += 1
             return
-        for candidate in (case, replace(case, before=tuple(earlier))):
+        for past in {len(each): each for each in ([], *pasts)}.values():
+            candidate = replace(case, before=tuple(past))
             if _is_new(again := self.examine(candidate, True)):
                 self._add(candidate, again)
                 return

@@ -67,7 +67,7 @@ FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "transformers-ends-beams-with-its-first-end-token",
         lambda case: case.has_beams and case.has("stop_token_ids", "eos_token_id"),
-        "^mismatch of tokens",
+        "^mismatch of (tokens|text)",
         removed("stop_token_ids", "eos_token_id"),
         example("paged", num_beams=3, length_penalty=0.0, stop_token_ids=["@2"]),
     ),

@@ -68,7 +68,7 @@ FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "proposals-split-over-steps-go-unchecked",
         _may_overfill_a_step,
-        f"{ANSWER}|^error at generate(?s:.*)(>= generated_and_verified_len|content_length <= prompt)",
+        f"{ANSWER}|^error at generate(?s:.*)(and_verified_len|content_length <= prompt_ids)",
         rescheduled(max_num_batched_tokens=1024),
         example("poor-draft", prompts=(PROMPT, "1, 2,"), max_num_batched_tokens=5),
     ),

@@ -30,6 +30,18 @@ FAULTS: tuple[KnownFault[Case], ...] = (
         example("good-draft", use_cache_eviction=True),
     ),
     KnownFault(
+        "eviction-cannot-take-tokens-back",
+        lambda case: (
+            case.scheduler.get("use_cache_eviction")
+            and (case.is_fast or (case.has_small_cache and case.prompts[1:]))
+        ),
+        "^error at generate(?s:.*)new_size_in_tokens >= old_size_in_tokens",
+        rescheduled(use_cache_eviction=False),
+        example(
+            "poor-draft", prompts=(ALPHABET,), max_num_batched_tokens=5, use_cache_eviction=True
+        ),
+    ),
+    KnownFault(
         "preempted-beams-crash",
         lambda case: (
             case.has_small_cache and case.prompts[1:] and (case.has_beams or case.sequences > 1)
@@ -38,7 +50,8 @@ FAULTS: tuple[KnownFault[Case], ...] = (
         rescheduled(num_kv_blocks=64),
         example(
             "paged",
-            prompts=(ALPHABET[:28], ALPHABET[28:56], ALPHABET[56:84]),
+            prompts=("WxQ" * 3, ",v2db" * 3, "WxQ" * 3),
+            apply_chat_template=True,
             num_beams=2,
             num_kv_blocks=4,
         ),
