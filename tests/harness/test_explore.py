@@ -13,7 +13,8 @@ from genai_compat.explore.strategies import draw_cases
 from genai_compat.explore.verdict import Verdict
 from genai_compat.matrix.declared import load_matrix
 from genai_compat.results.format import Outcome, Stage
-from genai_compat.space.choices import Setup, case_of
+from genai_compat.space.case import is_defined
+from genai_compat.space.choices import Setup, case_of, must_be_refused
 
 PAGED = Setup("llama", "paged")
 ROUNDS = [draw_cases(PAGED, 40, number) for number in range(8)]
@@ -84,6 +85,31 @@ def test_a_failure_that_needs_an_earlier_request_is_found_with_it():
 
     (finding,) = searched(rule, [[first, case_of(PAGED, {}), second]]).new
     assert finding.case.before == (first,)
+
+
+def test_a_request_that_crashed_is_not_asked_again_before_another():
+    crashing, spoiling, last = (case_of(PAGED, {name: 1}) for name in ("top_k", "logprobs", "echo"))
+
+    def rule(case, is_new):
+        crash = {"outcome": Outcome.CRASH, "stage": Stage.GENERATE}
+        if crashing in (case, *case.before):
+            return crash | {"known_issues": ("old",) * (case == crashing)}
+        return wrong(case.has("echo") and (spoiling in case.before or not is_new))
+
+    (finding,) = searched(rule, [[crashing, spoiling, last]]).new
+    assert finding.case.before == (spoiling,)
+
+
+def test_shrinking_keeps_max_length_as_the_only_limit():
+    case = case_of(PAGED, {"max_length": 70, "echo": True})
+    search = searched(lambda each, _: wrong("max_new_tokens" not in each.options), [[case]])
+    assert search.new[0].case.options == {"max_length": 70}
+
+
+def test_shrinking_does_not_leave_a_refusal_for_a_case_with_no_meaning():
+    case = case_of(PAGED, {"entry": "strings", "temperature": -1.0})
+    search = searched(lambda each, _: wrong(each.is_sampled and each.entry == "strings"), [[case]])
+    assert is_defined(search.new[0].case) or must_be_refused(search.new[0].case)
 
 
 def test_a_failure_that_no_new_pipeline_repeats_is_no_finding():

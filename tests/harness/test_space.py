@@ -5,13 +5,14 @@ from itertools import combinations
 
 import pytest
 
+from genai_compat.explore.spaces import SPACE_OF
 from genai_compat.known.issues import load
 from genai_compat.paths import PROJECT
 from genai_compat.space import covering
 from genai_compat.space.case import is_defined
 from genai_compat.space.choices import Setup, case_of, must_be_refused
 from genai_compat.space.fields import GENERATION, SCHEDULER, Elsewhere, generated_fields
-from genai_compat.space.known_faults import KNOWN_FAULTS
+from genai_compat.space.oracles import ORACLE_OF, ORACLES
 
 SETUPS = [
     Setup("llama", "stateful"),
@@ -55,8 +56,15 @@ def test_the_tests_that_fields_name_exist():
         assert f"def {name or 'test_'}" in (PROJECT / file).read_text(encoding="utf-8"), tests
 
 
+def test_each_model_of_a_space_has_an_oracle_of_its_own():
+    assert sum(len(oracle.recipes) for oracle in ORACLES) == len(ORACLE_OF)
+    for model, space in SPACE_OF.items():
+        assert isinstance(space.plain_cases[0], ORACLE_OF[model].case_type), model
+
+
 def test_each_known_fault_is_an_issue_and_can_explain_its_example():
-    assert {fault.name for fault in KNOWN_FAULTS} <= {issue.name for issue in load()}
-    for fault in KNOWN_FAULTS:
+    faults = [fault for oracle in ORACLES for fault in oracle.known_faults]
+    assert {fault.name for fault in faults} <= {issue.name for issue in load()}
+    for fault in faults:
         re.compile(fault.symptom)
         assert fault.example is None or fault.needs(fault.example), fault.name

@@ -82,6 +82,15 @@ FAULTS: tuple[KnownFault[Case], ...] = (
         # The allocator's note of a block's size, just before the tokens, reads as one of these.
         example("prompt-lookup", prompts=(ALPHABET,), stop_strings=[*"!qruv"]),
     ),
+    # Where the stop string is kept, a match just before the first token removes exactly the answer.
+    KnownFault(
+        "stop-string-search-reads-before-the-answer",
+        lambda case: (
+            case.is_fast and case.has("stop_strings") and case.has("include_stop_str_in_output")
+        ),
+        "^mismatch of (tokens|text)(?s:.*)actual: +'<end of output>'",
+        imitated(max_new_tokens=0),
+    ),
     KnownFault(
         "fast-paths-stream-past-a-stop-string",
         lambda case: case.is_fast and case.entry == "stream" and case.has("stop_strings"),
