@@ -89,7 +89,7 @@ FAULTS: tuple[KnownFault[Case], ...] = (
             case.is_fast and case.has("stop_strings") and case.has("include_stop_str_in_output")
         ),
         "^mismatch of (tokens|text)(?s:.*)actual: +'<end of output>'",
-        imitated(max_new_tokens=0),
+        imitated(stop_strings=[""]),
     ),
     KnownFault(
         "fast-paths-stream-past-a-stop-string",
