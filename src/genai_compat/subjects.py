@@ -1,5 +1,6 @@
 """What a test imports: the requests, and the classes that the fixtures give."""
 
+from genai_compat.pipelines.diffusion.subject import Diffusion, PictureRequest
 from genai_compat.pipelines.encoder.subject import Encoder, EncoderRequest
 from genai_compat.pipelines.llm.subject import (
     LLM,
@@ -18,8 +19,10 @@ __all__ = [
     "LLM",
     "VLM",
     "ChatRequest",
+    "Diffusion",
     "Encoder",
     "EncoderRequest",
+    "PictureRequest",
     "SpeechRequest",
     "SynthesisRequest",
     "Synthesizer",

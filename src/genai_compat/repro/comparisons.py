@@ -53,6 +53,8 @@ def comparison_of(error: BaseException, steps: Sequence[RecordedCall]) -> Compar
         return _of_rows(error, given["reference"], given["output"], steps)
     if name in ("assert_equal", "assert_close"):
         return _of_values(given["expected"], given["actual"], given.get("tolerance"), steps)
+    if name == "assert_same_pictures":
+        return _of_values(given["reference"].pixels, given["actual"], given["tolerance"], steps)
     return None
 
 

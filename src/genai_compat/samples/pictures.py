@@ -39,3 +39,10 @@ def scene(seed: int, height: int, width: int) -> Picture:
     draw.ellipse((95 - left, 5, 115 - left, 25), "yellow")
     draw.text((10, 100), f"HOUSE {seed + 12}", "white")
     return np.asarray(image.resize((width, height)))
+
+
+def mask(height: int, width: int, channels: int = 3) -> Picture:
+    """White where inpainting is to paint: a box that is off centre, with edges at odd places."""
+    pixels = np.zeros((height, width, channels), np.uint8)
+    pixels[height // 8 + 1 : height // 2 + 5, width // 4 + 1 : width - 3] = 255
+    return pixels
