@@ -58,7 +58,7 @@ def _models(tmp_path, monkeypatch):
         ({"model": "t5"}, "Cannot take .*t5"),
         ({"model": "bert"}, "Cannot take .*BertModel"),
         ({"model": "dense"}, "vectors come from Dense"),
-        ({"model": "diffusion"}, "has no config.json"),
+        ({"model": "diffusion"}, "holds none of the parts"),
         ({"model": "prefix"}, "only LoRA"),
         ({"model": "whisper", "prompts": [Path("a.txt")]}, "--prompts does not apply"),
         ({"model": "whisper", "max_tokens": 64}, "--max-tokens does not apply"),

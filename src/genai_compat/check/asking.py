@@ -14,6 +14,7 @@ from genai_compat.check.prompts import read_prompts
 from genai_compat.check.question import ENCODERS, GENERATORS, LONGEST, Question
 from genai_compat.errors import BadInput
 from genai_compat.models.described import Described
+from genai_compat.models.diffusers_folders import PIPELINES as DIFFUSION
 
 _SHORTEST = 32
 _KINDS = {
@@ -22,6 +23,8 @@ _KINDS = {
     "whisper": "a Whisper model",
     "embedder": "an embedding model",
     "reranker": "a reranking model",
+    "image": "an image generation model",
+    "video": "a video generation model",
 }
 
 
@@ -118,7 +121,7 @@ class ModelOptions:
         source, inputs = question.source, question.inputs
         pipeline = source.pipeline
         given = {
-            "--prompts": (self.prompts, (*GENERATORS, *ENCODERS)),
+            "--prompts": (self.prompts, (*GENERATORS, *ENCODERS, *DIFFUSION)),
             "--prompts with conversations": (inputs.conversations, ("llm",)),
             "--pictures": (self.pictures, ("vlm",)),
             "--audio": (self.audio, ("whisper",)),

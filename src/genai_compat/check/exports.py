@@ -35,5 +35,7 @@ def weight_format(folder: Path) -> str:
 
 
 def _largest_graph(folder: Path) -> str:
-    graph = max(folder.glob("openvino*model.xml"), key=lambda path: path.stat().st_size)
+    # A diffusion model has its graphs in subfolders.
+    graphs = [*folder.glob("openvino*model.xml")] or folder.glob("*/openvino_model.xml")
+    graph = max(graphs, key=lambda path: path.stat().st_size)
     return graph.read_text(encoding="utf-8", errors="replace")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from genai_compat import shell
+from genai_compat.check import diffusion
 from genai_compat.check.question import ENCODERS, Question
 from genai_compat.check.verdict import Trial
 from genai_compat.matrix.spec import OPTIMUM_INTEL, TRANSFORMERS, Spec, name_of
@@ -38,7 +39,8 @@ def shell_lines(trial: Trial) -> Iterator[str]:
     builds = [value for option, value in words if option == "--with" and "/" in value]
     runs_as_it_is = question.model.is_exported or question.model.gguf
     if not runs_as_it_is:
-        yield _pip(result.packages, (*_EXPORTING, *OPENVINO_TRIO), cell.spec, builds)
+        painting = ("diffusers", "accelerate") if question.source.is_diffusion else ()
+        yield _pip(result.packages, (*_EXPORTING, *painting, *OPENVINO_TRIO), cell.spec, builds)
         options = ["--model", question.model.name, *export_arguments(question.shipped)]
         yield shell.join(["optimum-cli", "export", "openvino", *options, _folder(question)])
     if runtime or runs_as_it_is:
@@ -65,7 +67,8 @@ def python_lines(trial: Trial, device: str) -> Iterator[str]:
         yield f"adapter = genai.Adapter({str(adapter.folder / ADAPTER_WEIGHTS)!r})"
         arguments.append(f"adapters=genai.AdapterConfig(adapter, {adapter.scale!r})")
     arguments += [f"**{properties!r}"] if properties else []
-    yield f"pipe = genai.{_CLASSES[source.pipeline]}({', '.join(arguments)})"
+    name = diffusion.genai_class(source) if source.is_diffusion else _CLASSES[source.pipeline]
+    yield f"pipe = genai.{name}({', '.join(arguments)})"
     yield from (line for line in use if not line.startswith("import "))
 
 
@@ -92,7 +95,7 @@ def _folder(question: Question) -> str:
 
 
 def _is_vision(question: Question) -> bool:
-    return question.source.pipeline == "vlm"
+    return question.source.pipeline == "vlm" or question.source.is_diffusion
 
 
 def _encoder_options(question: Question) -> Iterator[str]:
@@ -104,6 +107,8 @@ def _encoder_options(question: Question) -> Iterator[str]:
 
 def _use(trial: Trial) -> list[str]:
     source, asked = trial.question.source, repr(QUESTIONS[0])
+    if source.is_diffusion and trial.result:
+        return list(diffusion.use(source, trial.result.runtime_packages))
     options = f"max_new_tokens={_ANSWER_TOKENS}"
     options += f", top_k={DEFAULT_TOP_K}" * needs_top_k(source.generation_config)
     if trial.needs_own_tokenizer:

@@ -126,7 +126,8 @@ def ask_exporter(question: Question, cell: Cell) -> tuple[str, tuple[str, ...]]:
     flags = call(optimum_support.flags_without_data, model.name, question.weight_format)
     with closing(build(cell.spec).child()) as child:
         try:
-            why = child.make(refusal, Stage.EXPORT, _TIMEOUT)
+            # The exporter lists the parts of a diffusion model, and not the whole.
+            why = "" if model.is_diffusion else child.make(refusal, Stage.EXPORT, _TIMEOUT)
             return why, () if why else tuple(child.make(flags, Stage.EXPORT, _TIMEOUT))
         except StageFailure as failure:
             if failure.is_machine_trouble:

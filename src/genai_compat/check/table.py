@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from textwrap import wrap
 
-from genai_compat.check import gguf_file
+from genai_compat.check import diffusion, gguf_file
 from genai_compat.check.combinations import is_older
 from genai_compat.check.question import GENERATORS
 from genai_compat.check.verdict import Trial, is_about_ids, shows_nothing
@@ -56,6 +56,9 @@ def causes(trial: Trial) -> Iterator[str]:
 def untried(trial: Trial) -> Iterator[str]:
     question, source = trial.question, trial.question.source
     if not (question.is_compared and trial.result):
+        return
+    if source.is_diffusion:
+        yield from diffusion.untried(question)
         return
     if source.pipeline in GENERATORS:
         yield from _untried_lengths(trial)
@@ -151,6 +154,7 @@ def _advice(trial: Trial, test: Record) -> Iterator[str]:
     named = {"num_beams", test.details.get("setting")}
     own = own_settings(source.generation_config)
     options = {key: own[key] for key in own if key in named or "::test_defaults[" in test.id}
+    options |= source.read("scheduler/scheduler_config.json")
     options["system_message"] = "::test_chat[" in test.id
     found = suspects(trial.result, test, source.config, options)
     if source.gguf:

@@ -75,6 +75,8 @@ def _suite_of(pattern: str) -> str | None:
 
 def _suites_of(config: Config) -> set[str]:
     model_type = str(config.get("model_type"))
+    if "_class_name" in config:
+        return {"image"}
     if model_type == "whisper":
         return {"whisper"}
     if model_type == "speecht5":

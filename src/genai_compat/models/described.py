@@ -10,6 +10,8 @@ from typing import Any
 
 from genai_compat.errors import BadInput, CouldNotTest
 from genai_compat.files import read_text
+from genai_compat.models import diffusers_folders
+from genai_compat.models.diffusers_folders import INDEX
 from genai_compat.models.recipe import Hub, Local
 from genai_compat.models.settings import NEUTRAL
 from genai_compat.redaction import redact
@@ -22,8 +24,8 @@ _POOLING_FILE = re.compile(r"\d+_Pooling/config\.json")
 _POOLINGS = {"cls": "CLS", "mean": "MEAN", "lasttoken": "LAST_TOKEN"}
 _TAKEN = (
     "It takes a decoder-only language model, a vision-language model, Whisper, a "
-    "sentence-transformers embedding model, a reranker with one label, a PEFT adapter, or "
-    "the path of a GGUF file."
+    "sentence-transformers embedding model, a reranker with one label, a PEFT adapter, a "
+    "diffusers pipeline, or the path of a GGUF file."
 )
 
 
@@ -54,8 +56,14 @@ class Described:
         """One of its JSON files. Empty if it has none of that name."""
         return _table(self.folder / name) if (self.folder / name).exists() else {}
 
+    @property
+    def is_diffusion(self) -> bool:
+        return (self.folder / INDEX).exists()
+
     @cached_property
     def config(self) -> dict[str, Any]:
+        if index := self.read(INDEX):
+            return index | {"model_type": index.get("_class_name")}
         return _table(self.folder / "config.json")
 
     @cached_property
@@ -91,6 +99,8 @@ class Described:
 
     @property
     def pipeline(self) -> str:
+        if self.is_diffusion:
+            return diffusers_folders.pipeline_of(self.name, self.config)
         classes = " ".join(self.config.get("architectures") or ())
         if self.model_type == "whisper":
             return "whisper"
@@ -191,6 +201,8 @@ def read_config(model: str) -> dict[str, Any]:
 
 
 def _from_folder(folder: Path) -> Described:
+    if (folder / INDEX).exists():
+        return _from_diffusers_folder(folder)
     _require_config(str(folder), [path.name for path in folder.iterdir()])
     weights = [path for path in folder.iterdir() if path.suffix in (".safetensors", ".bin")]
     if not weights:
@@ -210,6 +222,8 @@ def _from_hub(repository: str, suffixes: tuple[str, ...]) -> Described:
     except Exception as error:
         raise _refusal(repository, error) from None
     sizes = {file.rfilename: file.size or 0 for file in info.siblings or ()}
+    if INDEX in sizes:
+        return _from_diffusers_repository(repository, str(info.sha), sizes)
     names = [name for name in sizes if "/" not in name or _POOLING_FILE.fullmatch(name)]
     _require_config(repository, names)
     small = [name for name in names if name.endswith(suffixes) or name == ADAPTER_WEIGHTS]
@@ -226,6 +240,27 @@ def _from_hub(repository: str, suffixes: tuple[str, ...]) -> Described:
     folder = Path(paths.get("config.json") or paths[ADAPTER_CONFIG]).parent
     checkpoint = Hub(repository, str(info.sha), (*small, *weights))
     return Described(repository, checkpoint, folder, sum(sizes[name] for name in weights))
+
+
+def _from_diffusers_folder(folder: Path) -> Described:
+    paths = [path.relative_to(folder).as_posix() for path in folder.glob("*/*")]
+    exported = [path for path in paths if path.endswith("/openvino_model.bin")]
+    weights = exported or diffusers_folders.weight_files(str(folder), _table(folder / INDEX), paths)
+    size = sum((folder / name).stat().st_size for name in weights)
+    return Described(str(folder), Local(str(folder)), folder, size, bool(exported))
+
+
+def _from_diffusers_repository(repository: str, commit: str, sizes: dict[str, int]) -> Described:
+    from huggingface_hub import hf_hub_download
+
+    small = [INDEX, *(name for name in sizes if name.count("/") == 1 and name.endswith(_SMALL))]
+    try:
+        index, *_ = [Path(hf_hub_download(repository, name, revision=commit)) for name in small]
+    except Exception as error:
+        raise _refusal(repository, error) from None
+    weights = diffusers_folders.weight_files(repository, _table(index), sizes)
+    checkpoint = Hub(repository, commit, (*small, *weights))
+    return Described(repository, checkpoint, index.parent, sum(sizes[name] for name in weights))
 
 
 def _require_config(model: str, files: list[str]) -> None:

@@ -8,7 +8,6 @@ import sys
 import textwrap
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler
-from pathlib import Path
 
 from uv import find_uv_bin
 
@@ -82,7 +81,11 @@ def _run(command, folder):
 
 
 def _described(folder, path):
-    sizes = {file.name: file.stat().st_size for file in folder.iterdir()}
+    sizes = {
+        file.relative_to(folder).as_posix(): file.stat().st_size
+        for file in folder.rglob("*")
+        if file.is_file()
+    }
     if "/tree/" in path:
         listed = {} if "additional_chat_templates" in path else sizes
         return [{"type": "file", "path": n, "size": s, "oid": COMMIT} for n, s in listed.items()]
@@ -95,14 +98,15 @@ def hub_of(folder):
 
     class Hub(BaseHTTPRequestHandler):
         def do_GET(self):
+            file = folder / self.path.partition("/resolve/")[2].partition("/")[2]
             if self.path.startswith("/api/"):
                 content = json.dumps(_described(folder, self.path)).encode()
-            elif not (folder / Path(self.path).name).exists():
+            elif not file.is_file():
                 self.send_response(404)
                 self.send_header("X-Error-Code", "EntryNotFound")
                 return self.end_headers()
             else:
-                content = (folder / Path(self.path).name).read_bytes()
+                content = file.read_bytes()
             self.send_response(200)
             self.send_header("X-Repo-Commit", COMMIT)
             self.send_header("ETag", f'"{key_of(content)}"')
