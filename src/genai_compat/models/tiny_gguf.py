@@ -62,6 +62,7 @@ def tiny_gguf(
     biased: Sequence[str] = (),
     is_tied: bool = False,
     has_rope_divisors: bool = False,
+    limits: Sequence[Limit] = (),
     is_quick: bool = False,
     **content: Any,
 ) -> Recipe:
@@ -100,7 +101,7 @@ def tiny_gguf(
         "-".join(filter(None, ["gguf", architecture, kind.lower(), suffix])),
         "llm",
         gguf_file(keys, tensors=tensors, type=kind, **content),
-        (GENAI_READS, TRANSFORMERS_READS, *_QWEN3_IS_READ * (architecture == "qwen3")),
+        (GENAI_READS, TRANSFORMERS_READS, *_QWEN3_IS_READ * (architecture == "qwen3"), *limits),
         gguf=FILE,
         is_quick=is_quick,
     )
@@ -141,6 +142,7 @@ UNREAD_TYPES = tuple(
 )
 
 _YARN = {"type": "yarn", "factor": 4.0, "original_context_length": 256}
+_YARN_IS_WHOLE = Limit("transformers>=4.51", "4.49 and earlier ignore YaRN's original length")
 _LINEAR = {"type": "linear", "factor": 4.0}
 _UNGROUPED = {"attention.head_count_kv": _HEADS, "rope.freq_base": None}
 VARIANTS = (
@@ -157,6 +159,7 @@ VARIANTS = (
             "F16",
             f"rope-{scaling['type']}",
             settings={f"rope.scaling.{key}": value for key, value in scaling.items()},
+            limits=[_YARN_IS_WHOLE] * (scaling is _YARN),
         )
         for scaling in (_LINEAR, _YARN)
     ),

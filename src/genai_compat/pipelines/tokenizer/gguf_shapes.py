@@ -39,7 +39,11 @@ def _shape(name: str, *, is_quick: bool = False, **keys: Any) -> Recipe:
         "padding_token_id": _TOKENS.index("<pad>"),
         "add_bos_token": False,
     }
-    metadata = {"general.architecture": "qwen2", "tokenizer.chat_template": TEMPLATE}
+    metadata = {
+        "general.architecture": "qwen2",
+        "general.name": "tiny",
+        "tokenizer.chat_template": TEMPLATE,
+    }
     metadata |= {f"tokenizer.ggml.{key}": value for key, value in (ggml | keys).items()}
     file = tiny_gguf.gguf_file(metadata)
     return Recipe(f"gguf-{name}", "tokenizer", file, (GENAI_READS,), gguf=FILE, is_quick=is_quick)
