@@ -21,6 +21,8 @@ PER_LAYER = {
         ("gemma4", {"text_config": {"rope_parameters": PER_LAYER}}, {"rope-linear"}),
         ("phi3", {"rope_scaling": {"type": "su"}}, {"rope-longrope"}),
         ("qwen2_vl", {"rope_scaling": {"type": "default", "mrope_section": [2]}}, {"rope-mrope"}),
+        ("falcon", {"alibi": True}, {"alibi"}),
+        ("falcon", {"alibi": False}, set()),
         ("qwen3_moe", {}, {"experts"}),
         ("jamba", {"num_experts": 16}, {"experts"}),
         ("jamba", {"num_experts": 1}, set()),

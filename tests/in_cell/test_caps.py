@@ -2,7 +2,7 @@
 
 import pytest
 
-from genai_compat.models.tiny_llms import ARCHITECTURES
+from genai_compat.models.architectures import EVERY_ARCHITECTURE
 from genai_compat.models.tiny_vlms import VLMS
 from genai_compat.pipelines.folders import export_of
 from genai_compat.stages.failure import StageFailure
@@ -11,7 +11,7 @@ from genai_compat.stages.workers import installed
 VERSIONS = installed.versions()
 CAPPED = [
     pytest.param(recipe, limit, id=recipe.name)
-    for recipe in (*ARCHITECTURES, *VLMS)
+    for recipe in (*EVERY_ARCHITECTURE, *VLMS)
     for limit in recipe.limits
     if limit.is_cap and limit.rules_out(VERSIONS)
 ]

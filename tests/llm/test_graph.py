@@ -5,11 +5,13 @@ import json
 import pytest
 
 from genai_compat.compare.graph import fusion_problems, paged_problems, stateful_problems
+from genai_compat.models.architectures import EVERY_ARCHITECTURE
+from genai_compat.models.layers import layers_of
 from genai_compat.models.real import SMOLLM2
-from genai_compat.models.tiny_llms import ARCHITECTURES, LLAMA_EAGER
+from genai_compat.models.tiny_llms import LLAMA_EAGER
 from genai_compat.models.traits import model_traits
 
-pytestmark = pytest.mark.models(*ARCHITECTURES, SMOLLM2)
+pytestmark = pytest.mark.models(*EVERY_ARCHITECTURE, SMOLLM2)
 
 
 def config(llm):
@@ -17,7 +19,7 @@ def config(llm):
 
 
 def layers(llm):
-    return config(llm).get("num_hidden_layers") or config(llm)["n_layer"]
+    return layers_of(config(llm))
 
 
 def test_stateful_cache(llm):
@@ -31,7 +33,9 @@ def test_converts_to_paged_attention(llm):
 
 
 def test_attention_is_fused(llm):
-    routers = layers(llm) if "experts" in model_traits(config(llm)) else 0
+    traits = model_traits(config(llm))
+    # PhiMoE takes a softmax for each of the two experts that it chooses.
+    routers = layers(llm).total * (("experts" in traits) + ("model:phimoe" in traits))
     problems = fusion_problems(llm.compiled_graph(), layers(llm), routers)
     assert not problems, problems
 

@@ -6,15 +6,8 @@ from genai_compat.compare import assert_same_tokens
 from genai_compat.models.lengths import ANSWER_TOKENS, lengths
 from genai_compat.models.tiny_llms import LLAMA, MISTRAL
 from genai_compat.samples.texts import long_text
-from genai_compat.stages.backends import STATEFUL, Backend
+from genai_compat.stages.backends import CHUNK, CHUNKED, STATEFUL
 from genai_compat.subjects import TokenRequest
-
-CHUNK = 32
-CHUNKED = Backend(
-    "chunked",
-    {"scheduler_config": {"num_kv_blocks": 64, "max_num_batched_tokens": CHUNK}},
-    traits=frozenset({"paged"}),
-)
 
 
 def around(boundary, recipe):

@@ -41,6 +41,7 @@ COMMANDS = {
     "latency": Command("latency", "Time each token across backends and versions."),
     "list": Command("list_cells", "Show the declared cells.", Pruning.NOTHING),
     "lock": Command("lock", "Write or check the locks of the matrix.", Pruning.NOTHING),
+    "catalogue": Command("catalogue", "Write or check the catalogue of language architectures."),
     "update": Command("update", "Add new releases to the matrix."),
     "cache": Command("cache", "Show the cache's size, or prune it.", Pruning.NOTHING),
     "repro": Command("repro", "Write a standalone script that shows a test's failure."),

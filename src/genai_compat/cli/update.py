@@ -40,7 +40,7 @@ def command(
         ),
     ] = None,
 ) -> ExitStatus:
-    """Add new releases to the matrix, where the cells that they change pass."""
+    """Add new releases, with their architectures, where the cells that they change pass."""
     declared = load_matrix(matrix)
     if declared.path.is_relative_to(PACKAGE) and not dry_run:
         raise BadInput("The installed matrix cannot be edited. Use a checkout, or --matrix FILE.")

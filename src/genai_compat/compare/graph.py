@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+from genai_compat.models.layers import Layers
+
 _INPUTS = {"input_ids", "attention_mask", "beam_idx"}
 
 
@@ -12,23 +14,24 @@ class Graph(Struct, frozen=True):
     operations: dict[str, int]
 
 
-def stateful_problems(graph: Graph, layers: int) -> list[str]:
-    """A key and a value cache in each layer, reordered by `beam_idx` and read by one attention."""
-    wanted = {"ReadValue": 2 * layers, "Assign": 2 * layers, "ScaledDotProductAttention": layers}
+def stateful_problems(graph: Graph, layers: Layers) -> list[str]:
+    """Each layer's keys and values, or other states, are inside and reordered by `beam_idx`."""
+    states = 2 * layers.caching + layers.states
+    wanted = {"ReadValue": states, "Assign": states, "ScaledDotProductAttention": layers.attending}
     missing = [f"no input {name}" for name in sorted(_INPUTS - set(graph.inputs))]
-    exposed = [f"the cache is an input: {name}" for name in graph.inputs if "past_key" in name]
+    exposed = [f"the cache is an input: {name}" for name in graph.inputs if "past" in name]
     return missing + exposed + _miscounted(graph, wanted)
 
 
-def paged_problems(graph: Graph, layers: int) -> list[str]:
-    """One paged attention node a layer, and nothing left of the stateful form."""
-    wanted = {"PagedAttentionExtension": layers, "ScaledDotProductAttention": 0, "ReadValue": 0}
-    return _miscounted(graph, wanted)
+def paged_problems(graph: Graph, layers: Layers) -> list[str]:
+    """One paged attention node for each layer that attends, and nothing of the stateful form."""
+    wanted = {"ScaledDotProductAttention": 0, "ReadValue": 0}
+    return _miscounted(graph, {"PagedAttentionExtension": layers.attending} | wanted)
 
 
-def fusion_problems(graph: Graph, layers: int, routers: int = 0) -> list[str]:
-    """One fused attention node a layer. A mixture of experts has softmaxes of its own."""
-    problems = _miscounted(graph, {"ScaledDotProductAttention": layers})
+def fusion_problems(graph: Graph, layers: Layers, routers: int = 0) -> list[str]:
+    """One fused attention node for each layer that attends. Experts have softmaxes of their own."""
+    problems = _miscounted(graph, {"ScaledDotProductAttention": layers.attending})
     if graph.operations.get("Softmax", 0) > routers:
         problems.append(f"{graph.operations['Softmax']} Softmax nodes: attention is decomposed")
     return problems

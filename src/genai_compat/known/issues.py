@@ -103,6 +103,7 @@ def load(path: Path = BUNDLED) -> list[KnownIssue]:
     return issues
 
 
+@cache
 def package_of(requirement: str) -> str:
     """The canonical name. Raises ValueError for anything but a name and a range."""
     parsed = Requirement(requirement)

@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from genai_compat.errors import BadInput, suggestion
-from genai_compat.models import real, tiny_encoders, tiny_llms, tiny_vlms, vision_types
+from genai_compat.models import (
+    architectures,
+    real,
+    tiny_encoders,
+    tiny_llms,
+    tiny_vlms,
+    vision_types,
+)
 from genai_compat.models.described import read_config
 from genai_compat.models.recipe import Adapted, Edited, Hub, Recipe, Tiny
 from genai_compat.models.traits import model_traits
@@ -85,7 +92,7 @@ def configs_named(typed: str) -> list[Config]:
 
 def misspelt_type(model_type: str) -> str | None:
     """The common type that was probably meant. A new version or variant of one is no mistake."""
-    if model_type in MODEL_TYPES:
+    if model_type in MODEL_TYPES or model_type in architectures.BY_TYPE:
         return None
     for near in get_close_matches(model_type, MODEL_TYPES, cutoff=0.8):
         same_version = re.findall(r"\d", near) == re.findall(r"\d", model_type)
@@ -95,7 +102,7 @@ def misspelt_type(model_type: str) -> str | None:
 
 
 def _recipes() -> Iterator[Recipe]:
-    for module in (real, tiny_encoders, tiny_llms, tiny_vlms, vision_types):
+    for module in (architectures, real, tiny_encoders, tiny_llms, tiny_vlms, vision_types):
         for value in vars(module).values():
             members = value if isinstance(value, tuple) else (value,)
             yield from (member for member in members if isinstance(member, Recipe))

@@ -75,6 +75,7 @@ class Recipe:
     checkpoint: Hub | Local | Tiny | Adapted | Edited
     limits: tuple[Limit, ...] = ()
     weight_format: str = "fp32"
+    """Empty leaves it to the exporter, which keeps the precision of a small checkpoint."""
     export_flags: tuple[str, ...] = ()
     attention: str = "default"
     trust_remote_code: bool = False

@@ -1,13 +1,13 @@
-"""Tiny language models, one for each export path worth watching."""
+"""Tiny language models, one for each export path that gets all the core checks."""
 
 from typing import Any
 
-from genai_compat.models.recipe import Adapted, Limit, Recipe, Tiny, capped, since
+from genai_compat.models.recipe import Adapted, Limit, Recipe, Tiny
+from genai_compat.models.registry import bundled
+from genai_compat.models.shrinking import LAYERS, SLIDING_WINDOW
 from genai_compat.models.vocabulary import Vocabulary
 
 PAD, START, END = "<|endoftext|>", "<|im_start|>", "<|im_end|>"
-LAYERS = 2
-SLIDING_WINDOW = 16
 
 _VOCABULARY = Vocabulary(PAD, START, END)
 # GenAI adds words of its own where a template leaves out the tools, a call or its arguments.
@@ -53,37 +53,31 @@ def tiny_llm(model_type: str, config: dict[str, Any], *limits: Limit) -> Recipe:
     return Recipe(model_type.replace("_", "-"), "llm", checkpoint, limits)
 
 
-LLAMA = tiny_llm("llama", GROUPED)
-MISTRAL = tiny_llm("mistral", GROUPED | {"sliding_window": SLIDING_WINDOW})
-GEMMA = tiny_llm("gemma", GEMMA_SHAPE, capped(">=4.57,<=5.0", "optimum-intel>=2.1"))
+def _core(model_type: str, config: dict[str, Any], *limits: Limit) -> Recipe:
+    return tiny_llm(model_type, config, *bundled().limits(model_type), *limits)
+
+
+LLAMA = _core("llama", GROUPED)
+MISTRAL = _core("mistral", GROUPED | {"sliding_window": SLIDING_WINDOW})
+GEMMA = _core("gemma", GEMMA_SHAPE)
 
 ARCHITECTURES = (
     LLAMA,
     MISTRAL,
     GEMMA,
-    tiny_llm("qwen2", GROUPED),
-    tiny_llm("qwen3", GROUPED | {"head_dim": 32}, since("4.51")),
-    tiny_llm("phi", DECODER | {"partial_rotary_factor": 0.5}),
-    tiny_llm(
-        "phi3",
-        GROUPED | {"original_max_position_embeddings": 1024},
-        since("4.41"),
-        Limit(
-            "transformers>=4.49",
-            "optimum-intel refuses the export: Minimum required is 4.49.0",
-            when=("optimum-intel>=2.0",),
-        ),
-    ),
-    tiny_llm(
+    _core("qwen2", GROUPED),
+    _core("qwen3", GROUPED | {"head_dim": 32}),
+    _core("phi", DECODER | {"partial_rotary_factor": 0.5}),
+    _core("phi3", GROUPED | {"original_max_position_embeddings": 1024}),
+    _core(
         "gemma3_text",
         _WINDOWED_GEMMA | {"sliding_window_pattern": 2},
-        since("4.50"),
         Limit("transformers>=4.53", "the exporter's sample overruns so small a window, and fails"),
     ),
-    tiny_llm("gpt2", {"n_embd": 64, "n_layer": LAYERS, "n_head": 4, "n_positions": 1024}),
-    tiny_llm("opt", DECODER | {"ffn_dim": 96, "word_embed_proj_dim": 64}),
-    tiny_llm("gpt_neox", DECODER | {"rotary_pct": 0.5}),
-    tiny_llm("mixtral", GROUPED | {"num_local_experts": 4, "num_experts_per_tok": 2}),
+    _core("gpt2", {"n_embd": 64, "n_layer": LAYERS, "n_head": 4, "n_positions": 1024}),
+    _core("opt", DECODER | {"ffn_dim": 96, "word_embed_proj_dim": 64}),
+    _core("gpt_neox", DECODER | {"rotary_pct": 0.5}),
+    _core("mixtral", GROUPED | {"num_local_experts": 4, "num_experts_per_tok": 2}),
 )
 
 # The others never end an answer. This one does so every few tokens.

@@ -17,14 +17,15 @@ BACKEND_TRAITS = frozenset(
 )
 _ROPE_KINDS = ("linear", "dynamic", "yarn", "longrope", "llama3", "mrope")
 MODEL_TRAITS = frozenset(
-    {"sliding-window", "experts", "gguf", *(f"rope-{kind}" for kind in _ROPE_KINDS)}
+    {"sliding-window", "experts", "alibi", "gguf", *(f"rope-{kind}" for kind in _ROPE_KINDS)}
 )
 TRAITS = BACKEND_TRAITS | MODEL_TRAITS
 TYPE_PREFIX = "model:"
 
 # transformers gives these a window, or experts, where config.json says nothing.
 _WINDOWED = ("mistral", "gemma2", "gemma3_text", "gemma3n_text", "cohere2", "gpt_oss")
-_WITH_EXPERTS = ("mixtral", "gpt_oss", "moe")
+_WITH_EXPERTS = ("dbrx", "mixtral", "gpt_oss", "moe")
+_WITH_ALIBI = ("bloom", "mpt")
 # These ignore `sliding_window` unless `use_sliding_window` is set.
 _WINDOW_IS_OPTIONAL = ("qwen2", "qwen3")
 _DEFAULT_WINDOW = 4096
@@ -43,6 +44,8 @@ def model_traits(config: Mapping[str, Any]) -> frozenset[str]:
         traits.add("experts")
     if "gguf_settings" in config:
         traits.add("gguf")
+    if text.get("alibi") or text.get("model_type") in _WITH_ALIBI:
+        traits.add("alibi")
     if config.get("model_type"):
         traits.add(type_trait(str(config["model_type"])))
     return frozenset(traits)

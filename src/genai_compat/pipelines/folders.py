@@ -62,7 +62,7 @@ def export_arguments(recipe: Recipe) -> list[str]:
     """The options of `optimum-cli export openvino`, but for the model and the output."""
     return [
         *("--task", str(pipeline_named(recipe.pipeline).export_task)),
-        *("--weight-format", recipe.weight_format),
+        *(("--weight-format", recipe.weight_format) if recipe.weight_format else ()),
         *recipe.export_flags,
         *["--trust-remote-code"] * recipe.trust_remote_code,
     ]

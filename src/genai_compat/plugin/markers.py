@@ -2,6 +2,7 @@
 
 import platform
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 import pytest
 
@@ -9,16 +10,20 @@ from genai_compat.compare.margins import REDUCED_PRECISION, margin_for
 from genai_compat.errors import suggestion
 from genai_compat.known.issues import package_of
 from genai_compat.models.recipe import Limit, Recipe
+from genai_compat.models.registry import admitted_transformers
 from genai_compat.paths import PROJECT
 from genai_compat.pipelines import SUITES
 from genai_compat.plugin.context import CONTEXT
 from genai_compat.stages.backends import DEFAULT, Backend
+from genai_compat.versions import satisfied
 
 _BUNDLED_TESTS = PROJECT.resolve() / "tests"
 _SHORTHANDS = {
     "transformers_lower_v5": "transformers<5",
     "transformers_higher_v5_1": "transformers>=5.1",
 }
+# Such a mark only selects. The range that implies it has the reason, and may be lifted.
+_IMPLIED = "implied"
 _MARKERS = {
     **{f"{name}(reason=...)": f"runs only with {needs}" for name, needs in _SHORTHANDS.items()},
     "transformers_dependent": "behaviour varies with transformers; selects, and never skips",
@@ -59,13 +64,31 @@ def pytest_itemcollected(item: pytest.Item) -> None:
         item.add_marker(item.path.parent.name)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Before `-m` chooses, a test gets each shorthand that its ranges imply."""
+    for item in items:
+        for name in _implied_shorthands(tuple(_limits(item))):
+            item.add_marker(getattr(pytest.mark, name)(**{_IMPLIED: True}))
+
+
+@cache
+def _implied_shorthands(limits: tuple[Limit, ...]) -> list[str]:
+    releases = admitted_transformers(limits)
+    return [
+        name
+        for name, needs in _SHORTHANDS.items()
+        if releases and all(satisfied(needs, {"transformers": each}) for each in releases)
+    ]
+
+
 def unsupported_reason(item: pytest.Item) -> str | None:
     context, recipe = item.config.stash[CONTEXT], recipe_of(item)
     versions = context.versions
-    limits = [*_marked_limits(item), *(recipe.limits if recipe else ())]
+    limits = _limits(item)
     for limit in limits:
         if not limit.is_extra:
-            _check(item, limit.needs, versions)
+            _check_installed(item, package_of(limit.needs), versions)
     for limit in limits:
         if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):
             return f"needs {limit.needs}: {limit.reason}"
@@ -90,9 +113,20 @@ def _has_the_npu_plugin() -> bool:
     return platform.system() != "Darwin" and platform.machine() in ("x86_64", "AMD64")
 
 
+def _limits(item: pytest.Item) -> list[Limit]:
+    recipe = recipe_of(item)
+    limits = [*_marked_limits(item), *(recipe.limits if recipe else ())]
+    try:
+        for limit in limits:
+            package_of(limit.needs)
+    except ValueError as error:
+        raise pytest.UsageError(f"{item.nodeid}: {error}") from None
+    return limits
+
+
 def _marked_limits(item: pytest.Item) -> Iterator[Limit]:
     for mark in item.iter_markers():
-        if mark.name in _SHORTHANDS:
+        if mark.name in _SHORTHANDS and _IMPLIED not in mark.kwargs:
             yield Limit(_SHORTHANDS[mark.name], mark.kwargs.get("reason", mark.name))
         elif mark.name == "requires":
             if not mark.args or mark.kwargs.keys() != {"reason"} or not mark.kwargs["reason"]:
@@ -100,12 +134,8 @@ def _marked_limits(item: pytest.Item) -> Iterator[Limit]:
             yield from (Limit(str(needs), mark.kwargs["reason"]) for needs in mark.args)
 
 
-def _check(item: pytest.Item, requirement: str, versions: Mapping[str, str]) -> None:
+def _check_installed(item: pytest.Item, name: str, versions: Mapping[str, str]) -> None:
     """A misspelt package would otherwise switch the test off in every cell."""
-    try:
-        name = package_of(requirement)
-    except ValueError as error:
-        raise pytest.UsageError(f"{item.nodeid}: {error}") from None
     if name not in versions:
         hint = suggestion(name, versions)
         raise pytest.UsageError(f"{item.nodeid} requires {name}, which is not installed.{hint}")

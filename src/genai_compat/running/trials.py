@@ -1,6 +1,7 @@
 """Tries a proposed edit of the matrix, and makes it only if the cells that it changes pass."""
 
 import shutil
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +16,11 @@ from genai_compat.matrix.cells import Cell, Matrix
 from genai_compat.matrix.declared import load_matrix, runtimes_file
 from genai_compat.matrix.proposals import Proposal
 from genai_compat.matrix.spec import Spec
+from genai_compat.models.registry import CATALOGUE, read
+from genai_compat.paths import own_matrix_name
 from genai_compat.results import storage
 from genai_compat.results.verdict import gaps
+from genai_compat.running.cataloguing import faults, write_catalogue
 from genai_compat.running.suite import RunPlan, run_suite
 
 
@@ -33,7 +37,8 @@ def adopt(proposal: Proposal, path: Path, settings: RunPlan | None) -> Decision:
     refusals = []
     for text in dict.fromkeys(proposal.texts()):
         try:
-            refusal = _objection(load_matrix(path), _edited(path, proposal.path, text), settings)
+            objection = _objection if own_matrix_name(path) else _objection_with_new_catalogue
+            refusal = objection(load_matrix(path), _edited(path, proposal.path, text), settings)
         except (BadInput, Unresolvable) as error:
             refusal = Decision(f"left out. {error}")
         if refusal is None:
@@ -61,6 +66,24 @@ def _unlocked(spec: Spec) -> Spec:
 def changed_cells(old: Matrix, new: Matrix) -> list[Cell]:
     before = set(map(_unlocked, old.specs))
     return [cell for cell in (*new.cells, *new.exporters) if _unlocked(cell.spec) not in before]
+
+
+def _objection_with_new_catalogue(
+    old: Matrix, new: Matrix, settings: RunPlan | None
+) -> Decision | None:
+    """The trial runs the architectures that the releases bring. They stay only if it passes."""
+    locked = {_unlocked(cell.spec): cell for cell in (*old.cells, *old.exporters)}
+    unlocked = (replace(cell, spec=_unlocked(cell.spec)) for cell in (*new.cells, *new.exporters))
+    cells = [locked.get(cell.spec, cell) for cell in unlocked]
+    with ExitStack() as undo:
+        undo.callback(write_atomically, CATALOGUE, CATALOGUE.read_bytes())
+        write_catalogue(cells, CATALOGUE)
+        if found := " ".join(faults(read(CATALOGUE), cells)):
+            return Decision(f"left out. {found}", ExitStatus.BAD_USAGE)
+        refusal = _objection(old, new, settings)
+        if refusal is None:
+            undo.pop_all()
+        return refusal
 
 
 def _objection(old: Matrix, new: Matrix, settings: RunPlan | None) -> Decision | None:

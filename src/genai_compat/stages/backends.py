@@ -70,6 +70,12 @@ ATTENTION_BACKENDS = (STATEFUL, PAGED)
 CONTINUOUS_BATCHING = _scheduled(
     "batching", {"max_num_batched_tokens": 16, "dynamic_split_fuse": True}, {}
 )
+CHUNK = 32
+CHUNKED = Backend(
+    "chunked",
+    {"scheduler_config": {"num_kv_blocks": 64, "max_num_batched_tokens": CHUNK}},
+    traits=frozenset({"paged"}),
+)
 PREFIX_CACHING = _scheduled("prefix-caching", {"enable_prefix_caching": True}, {})
 PROMPT_LOOKUP = _scheduled(
     "prompt-lookup", {}, {"prompt_lookup": True}, num_assistant_tokens=4, max_ngram_size=3

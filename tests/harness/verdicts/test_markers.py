@@ -79,3 +79,40 @@ def test_quick_takes_only_the_chosen_tiny_models(tmp_path):
     """
     run = Project(tmp_path, source).run("--quick", "--suite=llm")
     assert [test.id.split("::")[1] for test in run.result.tests] == ["test_a[chosen]"]
+
+
+RANGES = """
+from genai_compat.models.recipe import Local, Recipe, capped, since
+def model(name, *limits): return Recipe(name, "llm", Local("."), limits, exported=".")
+
+@pytest.mark.models(
+    model("free"),
+    model("to-4", capped("<=4.57")),
+    model("to-5.0", capped("<=5.0")),
+    model("to-4-with-a-new-exporter", capped("<=4.57", "optimum-intel>=2.1")),
+    model("to-4-with-an-old-exporter", capped("<=4.57", "optimum-intel<2")),
+    model("from-5.0", since("5.0")),
+    model("from-5.1", since("5.1")),
+    model("from-7", since("7")),
+)
+def test_a(recipe): agree()
+@pytest.mark.requires("transformers<4.45", reason="r")
+def test_old(): agree()
+@pytest.mark.models(model("from-5.0", since("5.0")))
+@pytest.mark.requires("transformers!=5.0.*", "pytest<1", reason="r")
+def test_together(recipe): agree()
+@pytest.mark.transformers_higher_v5_1
+def test_marked(): agree()
+"""
+
+
+@pytest.mark.parametrize(
+    ("marker", "chosen"),
+    [
+        ("transformers_lower_v5", {"a[to-4]", "a[to-4-with-a-new-exporter]", "old"}),
+        ("transformers_higher_v5_1", {"a[from-5.1]", "a[from-7]", "together[from-5.0]", "marked"}),
+    ],
+)
+def test_the_shorthands_follow_from_the_ranges(tmp_path, marker, chosen):
+    run = Project(tmp_path, RANGES).run("-m", marker)
+    assert {test.id.split("::test_")[1] for test in run.result.tests} == chosen

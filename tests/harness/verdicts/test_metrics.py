@@ -6,11 +6,13 @@ import pytest
 from genai_compat.compare import assert_close, assert_differs, assert_equal, evidence, graph, wwb
 from genai_compat.compare.mismatch import Mismatch
 from genai_compat.compare.outputs import Row
+from genai_compat.models.layers import layers_of
 from genai_compat.results.format import Fault
 from genai_compat.stages.failure import StageFailure
 
 TEXT = "the sky is blue since air scatters light"
 INPUTS = ["input_ids", "attention_mask", "beam_idx"]
+TWO = layers_of({"n_layer": 2})
 STATEFUL = {"ReadValue": 4, "Assign": 4, "ScaledDotProductAttention": 2}
 
 
@@ -95,11 +97,26 @@ def test_word_error_rate(actual, rate):
     ],
 )
 def test_graph_checks(check, right, wrong):
-    assert check(graph.Graph(INPUTS, right), 2) == []
-    assert check(graph.Graph(INPUTS, right | wrong), 2)
-    assert check(graph.Graph([], {}), 2)
+    assert check(graph.Graph(INPUTS, right), TWO) == []
+    assert check(graph.Graph(INPUTS, right | wrong), TWO)
+    assert check(graph.Graph([], {}), TWO)
 
 
 @pytest.mark.parametrize("inputs", [INPUTS[:2], [*INPUTS, "past_key_values.0.key"]])
 def test_a_stateless_graph(inputs):
-    assert graph.stateful_problems(graph.Graph(inputs, STATEFUL), 2)
+    assert graph.stateful_problems(graph.Graph(inputs, STATEFUL), TWO)
+
+
+@pytest.mark.parametrize(
+    ("config", "states", "attentions"),
+    [
+        ({"layer_types": ["conv", "full_attention"]}, 3, 1),
+        ({"layers_block_type": ["mamba", "hybrid", "moe"]}, 6, 1),
+        ({"model_type": "mamba", "num_hidden_layers": 2}, 4, 0),
+        ({"num_hidden_layers": 4, "num_kv_shared_layers": 2}, 4, 4),
+    ],
+)
+def test_layers_with_no_attention_or_no_cache(config, states, attentions):
+    counts = {"ReadValue": states, "Assign": states, "ScaledDotProductAttention": attentions}
+    assert graph.stateful_problems(graph.Graph(INPUTS, counts), layers_of(config)) == []
+    assert graph.stateful_problems(graph.Graph(INPUTS, counts | {"Assign": 0}), layers_of(config))

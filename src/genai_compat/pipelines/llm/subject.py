@@ -20,7 +20,7 @@ from genai_compat.stages.backends import DEFAULT, F32, Backend
 from genai_compat.stages.calls import Call, call
 from genai_compat.stages.rows import RowData
 from genai_compat.stages.runtime import Loader
-from genai_compat.stages.workers import openvino_graph
+from genai_compat.stages.workers import hf_sight, openvino_graph
 from genai_compat.stages.workers.hf_text import translated
 
 
@@ -207,6 +207,10 @@ class LLM(TextGenerator):
     def reference_logits(self, prompt: str) -> NDArray[np.float32]:
         """The reference's scores for the token after the prompt."""
         return self._ask(lambda on: call(calls.next_token_logits, on.model, on.tokenizer, prompt))
+
+    def effects_of_weights(self, prompt: list[int], answer: list[int]) -> dict[str, float]:
+        """How far the reference's scores for this answer move without each weight matrix."""
+        return self._ask(lambda on: call(hf_sight.effects, on.model, prompt, answer))
 
     def stored_graph(self) -> Graph:
         """The inputs and the operations of the export."""

@@ -1,0 +1,63 @@
+"""Each architecture with the traits that real checkpoints turn on. See docs/architectures.md."""
+
+from dataclasses import replace
+
+import pytest
+
+from genai_compat.compare import assert_same_tokens
+from genai_compat.models.architectures import config_of
+from genai_compat.models.catalogue import recipe_traits
+from genai_compat.models.lengths import boundaries, lengths
+from genai_compat.models.rope_scalings import THRESHOLD
+from genai_compat.models.trait_variants import CONTROLS, VARIANTS
+from genai_compat.pipelines.llm.sight import assert_traits_matter, of_length
+from genai_compat.stages.backends import CHUNK, CHUNKED, PAGED, STATEFUL
+from genai_compat.subjects import TextRequest
+
+BACKENDS = (STATEFUL, CHUNKED)
+LONGROPE = [each for each in VARIANTS if "rope-longrope" in recipe_traits(each)]
+
+
+def crossings(recipe):
+    """`test_traits` has a prompt that lies beyond each window and chunk."""
+    config = config_of(recipe)
+    has_threshold = "RoPE threshold" in boundaries(config, CHUNK)
+    for length in lengths(config, longest=300, chunk=CHUNK):
+        if length.boundary == "RoPE threshold":
+            yield from ((backend, length) for backend in (*BACKENDS, PAGED))
+        elif length.side == "across" and not has_threshold:
+            yield from ((backend, length) for backend in BACKENDS)
+
+
+@pytest.mark.models(*VARIANTS)
+@pytest.mark.parametrize("backend", BACKENDS, ids=str)
+def test_traits(llm, backend):
+    request = of_length(3 * CHUNK + 4)
+    assert_traits_matter(llm, CONTROLS[llm.recipe], request)
+    assert_same_tokens(llm.reference(request), llm.genai_from_tokens(request, backend))
+
+
+@pytest.mark.parametrize(
+    ("recipe", "backend", "length"),
+    [(recipe, *crossing) for recipe in VARIANTS for crossing in crossings(recipe)],
+    ids=str,
+)
+def test_threshold(llm, backend, length):
+    request = of_length(length.tokens)
+    assert_same_tokens(llm.reference(request), llm.genai_from_tokens(request, backend))
+
+
+@pytest.mark.models(*LONGROPE)
+@pytest.mark.parametrize("backend", [STATEFUL, PAGED], ids=str)
+def test_prompt_grows_past_the_threshold(llm, backend):
+    """As in a chat. The keys of the short prompt were rotated by other frequencies."""
+    long = of_length(THRESHOLD + 20)
+    for request in (replace(long, prompt=long.prompt[: THRESHOLD - 20]), long):
+        assert_same_tokens(llm.reference(request), llm.genai_from_tokens(request, backend))
+
+
+@pytest.mark.models(*LONGROPE)
+@pytest.mark.parametrize("backend", [STATEFUL, PAGED], ids=str)
+def test_short_request_beside_a_long_one(llm, backend):
+    request = TextRequest("The capital of France is", "and so on, " * 8, max_new_tokens=8)
+    assert_same_tokens(llm.reference(request), llm.genai(request, backend))
