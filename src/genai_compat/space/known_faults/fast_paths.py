@@ -24,6 +24,12 @@ def _may_overfill_a_step(case: Case) -> bool:
     return case.is_fast and most > case.step
 
 
+def _may_miss_a_step(case: Case) -> bool:
+    return len(case.prompts) > 1 and (case.has_small_cache or _may_overfill_a_step(case))
+
+
+_UNCHECKED = f"{ANSWER}|^error at generate(?s:.*)(and_verified_len|content_length <= prompt_ids)"
+
 FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "prompt-lookup-loses-scores",
@@ -68,9 +74,23 @@ FAULTS: tuple[KnownFault[Case], ...] = (
     KnownFault(
         "proposals-split-over-steps-go-unchecked",
         _may_overfill_a_step,
-        f"{ANSWER}|^error at generate(?s:.*)(and_verified_len|content_length <= prompt_ids)",
+        _UNCHECKED,
         rescheduled(max_num_batched_tokens=1024),
         example("poor-draft", prompts=(PROMPT, "1, 2,"), max_num_batched_tokens=5),
+    ),
+    KnownFault(
+        "lookup-proposes-for-a-waiting-request",
+        lambda case: case.backend == "prompt-lookup" and _may_miss_a_step(case),
+        _UNCHECKED,
+        rescheduled(num_kv_blocks=64, max_num_batched_tokens=1024),
+        example(
+            "prompt-lookup",
+            "llama-terse",
+            prompts=("Hi", PROMPT, "1, 2,"),
+            num_assistant_tokens=8,
+            repetition_penalty=1.8,
+            num_kv_blocks=4,
+        ),
     ),
     KnownFault(
         "rejected-sample-stays-in-the-cache",
