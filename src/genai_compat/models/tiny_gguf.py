@@ -142,7 +142,7 @@ UNREAD_TYPES = tuple(
 )
 
 _YARN = {"type": "yarn", "factor": 4.0, "original_context_length": 256}
-_YARN_IS_WHOLE = Limit("transformers>=4.51", "4.49 and earlier ignore YaRN's original length")
+_YARN_IS_WHOLE = Limit("transformers>=4.51", "4.50 and earlier ignore YaRN's original length")
 _LINEAR = {"type": "linear", "factor": 4.0}
 _UNGROUPED = {"attention.head_count_kv": _HEADS, "rope.freq_base": None}
 VARIANTS = (
