@@ -7,7 +7,7 @@ import pytest
 from genai_compat.compare import assert_pictures_differ, assert_same_pictures
 from genai_compat.compare.pictures import ReferencePictures
 from genai_compat.models.tiny_diffusion import FLUX, IMAGE_MODELS, LTX, SD
-from genai_compat.pipelines.diffusion.backends import IMAGE_TO_IMAGE
+from genai_compat.pipelines.diffusion.backends import CHECKED_MEMORY, IMAGE_TO_IMAGE
 from genai_compat.pipelines.diffusion.calls import generate
 
 
@@ -34,20 +34,23 @@ def with_torch_generator(pipe, prompt, pictures, options, seed, torch_folder):
     return pixels
 
 
+def check_torch_generator(diffusion, request):
+    torch_folder = sysconfig.get_path("platlib")
+    actual = diffusion.genai_through(
+        with_torch_generator, request, torch_folder, backend=CHECKED_MEMORY
+    )
+    assert_same_pictures(diffusion.reference(request), actual)
+
+
 @pytest.mark.models(SD, FLUX, LTX)
 def test_torch_generator(diffusion):
-    request = diffusion.plain().but(seed=7)
-    actual = diffusion.genai_through(with_torch_generator, request, sysconfig.get_path("platlib"))
-    assert_same_pictures(diffusion.reference(request), actual)
+    check_torch_generator(diffusion, diffusion.plain().but(seed=7))
 
 
-@pytest.mark.models(FLUX)
-@pytest.mark.parametrize("backend", [IMAGE_TO_IMAGE], ids=str)
-def test_torch_generator_for_a_picture(diffusion, backend):
+@pytest.mark.models(SD)
+def test_torch_generator_for_a_picture(diffusion):
     """The VAE's encoder draws noise too."""
-    request = diffusion.plain(backend).but(seed=7)
-    actual = diffusion.genai_through(with_torch_generator, request, sysconfig.get_path("platlib"))
-    assert_same_pictures(diffusion.reference(request), actual)
+    check_torch_generator(diffusion, diffusion.plain(IMAGE_TO_IMAGE).but(seed=7))
 
 
 def with_own_noise(pipe, prompt, pictures, options, _seed, choices):

@@ -32,6 +32,8 @@ class Backend:
     device: str | None = None
     traits: frozenset[str] = frozenset()
     """Words by which a known issue chooses tests. "batching" also chooses the pipeline's class."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """For the environment of the runtime's process."""
 
     def __str__(self) -> str:
         return self.name
@@ -49,6 +51,7 @@ class Backend:
             self.precision if other.precision == F32 else other.precision,
             other.device or self.device,
             self.traits | other.traits,
+            self.variables | other.variables,
         )
 
 

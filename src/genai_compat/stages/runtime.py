@@ -79,7 +79,7 @@ class RuntimeStage:
         properties = self.properties(backend)
         loading = call(load, folder, backend.device or self.device, properties)
         pipeline = loading.kept("pipelines", _KEPT_PIPELINES, self._edition)
-        variables = genai_adapter.variables(self.packages, properties)
+        variables = genai_adapter.variables(self.packages, properties) | backend.variables
         child, patience = self._child(variables), self._patience
         request = call(function, pipeline, *positional, **named)
 

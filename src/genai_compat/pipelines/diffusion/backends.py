@@ -14,6 +14,9 @@ COMPILED = Backend("compiled", {"devices": 1})
 COMPILED_BY_PART = Backend("compiled-by-part", {"devices": 3})
 """The same, with a device each for the text encoders, the denoiser and the VAE."""
 
+CHECKED_MEMORY = Backend("checked-memory", variables={"PYTHONMALLOC": "debug"})
+"""Python aborts if an object is freed without the GIL, which otherwise seldom shows."""
+
 
 def reshaped(*shape: float) -> Backend:
     """Compiled for one shape. These are the arguments of the pipeline's `reshape`."""

@@ -168,13 +168,17 @@ class Diffusion(Subject):
         assert_same_pictures(expected, self.genai(request))
 
     def genai_through(
-        self, function: Callable[..., T], request: PictureRequest, *more: object
+        self,
+        function: Callable[..., T],
+        request: PictureRequest,
+        *more: object,
+        backend: Backend = DEFAULT,
     ) -> T:
         """Calls `function(pipeline, prompt, pictures, options, seed, *more)` in the runtime.
 
         The function must leave the pipeline as it found it.
         """
-        return self._run(self.backend_for(request), function, *request.arguments, *more)
+        return self._run(self.backend_for(request) + backend, function, *request.arguments, *more)
 
     def backend_for(self, request: PictureRequest) -> Backend:
         """How the request's pipeline is made: its task, and its adapters."""
