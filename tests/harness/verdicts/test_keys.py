@@ -12,6 +12,7 @@ import pytest
 
 from genai_compat.models.real import SMOLLM2
 from genai_compat.models.tiny_llms import LLAMA, LLAMA_DRAFT
+from genai_compat.models.registry import CATALOGUE
 from genai_compat.paths import PACKAGE
 from genai_compat.pipelines.folders import export_of
 from genai_compat.stages.artifacts import Artifacts
@@ -50,6 +51,7 @@ class Installation:
             folder / name for name in ("src/genai_compat", "site", "checkouts")
         )
         shutil.copytree(PACKAGE, self.package, ignore=shutil.ignore_patterns("*.wav", "*.pyc"))
+        write(self.package.parents[1] / "matrices" / CATALOGUE.name, CATALOGUE.read_text())
         for name in ("transformers", "optimum_intel", "openvino_genai"):
             self.install(name)
 
