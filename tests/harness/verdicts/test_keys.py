@@ -11,8 +11,8 @@ from dataclasses import replace
 import pytest
 
 from genai_compat.models.real import SMOLLM2
-from genai_compat.models.tiny_llms import LLAMA, LLAMA_DRAFT
 from genai_compat.models.registry import CATALOGUE
+from genai_compat.models.tiny_llms import LLAMA, LLAMA_DRAFT
 from genai_compat.paths import PACKAGE
 from genai_compat.pipelines.folders import export_of
 from genai_compat.stages.artifacts import Artifacts
