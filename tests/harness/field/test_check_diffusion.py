@@ -42,7 +42,8 @@ def test_a_hub_model_works_and_the_printed_lines_paint(tmp_path):
     (result,) = results(tmp_path / "results").values()
     (tmp_path / "sd-ov").symlink_to(result["tests"][0]["details"]["export"])
     subprocess.run([default_cell().python, "-c", textwrap.dedent(python)], cwd=tmp_path, check=True)
-    assert Image.open(tmp_path / "result.png").size == (SIDE, SIDE)
+    with Image.open(tmp_path / "result.png") as picture:
+        assert picture.size == (SIDE, SIDE)
 
 
 def test_a_folder_whose_pictures_differ(tmp_path):
