@@ -80,7 +80,7 @@ KNOWN_FAULTS = (
         "several-pictures-from-one-are-refused",
         "num_images_per_prompt",
         where=lambda case: case.pictures,
-        symptom="^error at generate: .*(Shapes for current|Batch size 1|target shape|roi_end)",
+        symptom="(?s)^error at generate: .*(Shapes for current|Batch size 1|target shape|roi_end)",
     ),
     _removing("second-video-has-no-prompt", "num_videos_per_prompt"),
     _removing("flux-takes-the-shift-of-flux-2", "exponential-shift"),
