@@ -14,6 +14,8 @@ from genai_compat.pipelines.searching import KnownFault
 
 Condition = Callable[[PictureCase], object]
 _MISMATCH = "^mismatch of values: The pictures differ"
+_UNEQUAL_BATCHES = "Shapes for current|Batch size 1|target shape|roi_end|minusOneCount"
+_WITH_T5 = ("sd3", "flux", "ltx")
 _CLIP_TOKENS, _T5_TOKENS = 75, 16
 
 
@@ -47,13 +49,17 @@ def _rewording(name: str, reworded: Callable[[PictureCase, str], str]) -> KnownF
 
 def _fitting(case: PictureCase, text: str) -> str:
     """No tiny tokenizer makes more tokens than there are characters, but for one at T5's start."""
-    has_t5 = case.model in ("sd3", "flux", "ltx")
+    has_t5 = case.model in _WITH_T5
     room = case.options.get("max_sequence_length", _T5_TOKENS) - 2 if has_t5 else _CLIP_TOKENS
     return text[: max(0, min(room, _CLIP_TOKENS))]
 
 
 def _without_bangs(case: PictureCase, text: str) -> str:
     return text.replace("!", "?") if case.model in ("sdxl", "sd3") else text
+
+
+def _evenly_spaced(case: PictureCase, text: str) -> str:
+    return " ".join(text.split()) if case.model in _WITH_T5 else text
 
 
 def _is_sdxl(case: PictureCase) -> bool:
@@ -67,6 +73,7 @@ def _squared(case: PictureCase) -> PictureCase:
 KNOWN_FAULTS = (
     _rewording("long-prompt-loses-its-end-token", _fitting),
     _rewording("clip-pad-token-in-a-prompt", _without_bangs),
+    _rewording("metaspace-comes-before-whitespace-split", _evenly_spaced),
     _removing("sdxl-swaps-its-prompts", "prompt_2", "negative_prompt_2", where=_is_sdxl),
     KnownFault(
         "sdxl-swaps-height-and-width",
@@ -80,7 +87,7 @@ KNOWN_FAULTS = (
         "several-pictures-from-one-are-refused",
         "num_images_per_prompt",
         where=lambda case: case.pictures,
-        symptom="(?s)^error at generate: .*(Shapes for current|Batch size 1|target shape|roi_end)",
+        symptom=f"^crash|^error at generate(?s:.*)({_UNEQUAL_BATCHES})",
     ),
     _removing("second-video-has-no-prompt", "num_videos_per_prompt"),
     _removing("flux-takes-the-shift-of-flux-2", "exponential-shift"),

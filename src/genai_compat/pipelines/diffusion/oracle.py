@@ -7,6 +7,7 @@ from genai_compat.pipelines.diffusion.backends import TASKS
 from genai_compat.pipelines.diffusion.case import PictureCase
 from genai_compat.pipelines.diffusion.known_faults import KNOWN_FAULTS
 from genai_compat.pipelines.diffusion.subject import Adapter, Diffusion, PictureRequest
+from genai_compat.pipelines.diffusion.timestep_faults import TIMESTEP_FAULTS
 from genai_compat.pipelines.oracle import Oracle
 from genai_compat.samples import pictures
 
@@ -16,7 +17,7 @@ _UNET, _TRANSFORMER = Adapter("unet", "to_v", "kohya"), Adapter("transformer", "
 class PictureOracle(Oracle[PictureCase]):
     case_type = PictureCase
     recipes = (*IMAGE_MODELS, LTX)
-    known_faults = KNOWN_FAULTS
+    known_faults = (*KNOWN_FAULTS, *TIMESTEP_FAULTS)
 
     def check(self, case: PictureCase, *, locates: bool = False) -> None:
         diffusion, request = self._asked(case)
@@ -47,7 +48,9 @@ class PictureOracle(Oracle[PictureCase]):
     def _asked(self, case: PictureCase) -> tuple[Diffusion, PictureRequest]:
         recipe = next(each for each in self.recipes if each.name == case.model)
         diffusion = Diffusion(recipe, self.stages)
-        request = diffusion.plain(TASKS[case.pictures]).but(**case.options)
+        # diffusers takes an empty prompt for a further encoder to be none, and GenAI encodes it.
+        empty = [name for name, text in case.options.items() if name[-1].isdigit() and not text]
+        request = diffusion.plain(TASKS[case.pictures]).but(**case.without(*empty).options)
         size = request.options["height"], request.options["width"]
         adapter = _UNET if recipe in (SD, SDXL) else _TRANSFORMER
         return diffusion, request.but(

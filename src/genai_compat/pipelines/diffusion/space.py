@@ -91,7 +91,13 @@ def features(case: PictureCase) -> dict[str, PictureCase]:
 def is_defined(case: PictureCase) -> bool:
     """GenAI refuses a negative prompt that would have no effect, where diffusers ignores it."""
     has_negative = any(name.startswith("negative") for name in case.options)
-    return not has_negative or case.options.get("guidance_scale", 2) > 1
+    return (not has_negative or case.options.get("guidance_scale", 2) > 1) and _has_a_step(case)
+
+
+def _has_a_step(case: PictureCase) -> bool:
+    """Where the strength leaves none, GenAI refuses, and only some of diffusers' pipelines do."""
+    steps = case.options.get("num_inference_steps", 4) * case.options.get("strength", 0.75)
+    return not case.pictures or case.model not in (SD.name, SDXL.name) or steps >= 1
 
 
 SPACE = Space(

@@ -85,10 +85,9 @@ FAULTS: tuple[KnownFault[Case], ...] = (
         rescheduled(num_kv_blocks=64, max_num_batched_tokens=1024),
         example(
             "prompt-lookup",
-            "llama-terse",
-            prompts=("Hi", PROMPT, "1, 2,"),
-            num_assistant_tokens=8,
-            repetition_penalty=1.8,
+            prompts=("Hi", ALPHABET),
+            num_assistant_tokens=2,
+            stop_token_ids=["@2"],
             num_kv_blocks=4,
         ),
     ),

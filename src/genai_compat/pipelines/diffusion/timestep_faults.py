@@ -1,0 +1,70 @@
+"""How the known faults of a UNet's timesteps show in generated cases."""
+
+import numpy as np
+
+from genai_compat.pipelines.diffusion.case import PictureCase
+from genai_compat.pipelines.searching import KnownFault
+
+_MISMATCH = "^mismatch of values: The pictures differ"
+
+
+def _lengths(case: PictureCase) -> tuple[int, int]:
+    """How many timesteps the model was trained on, and how many the request takes."""
+    return case.scheduler_config["num_train_timesteps"], case.options.get("num_inference_steps", 4)
+
+
+def _has_other_trailing_steps(case: PictureCase) -> bool:
+    if case.scheduler_config.get("timestep_spacing") != "trailing":
+        return False
+    trained, steps = _lengths(case)
+    left, genai = np.float32(trained), []
+    while left > 0:
+        genai.append(int(float(left) + 0.5))
+        left -= np.float32(trained) / np.float32(steps)
+    return not np.array_equal(genai, np.arange(trained, 0, -trained / steps).round())
+
+
+def _has_fractional_steps(case: PictureCase) -> bool:
+    is_even = case.scheduler_config.get("timestep_spacing") == "linspace"
+    if not (is_even and case.scheduler.startswith("euler")):
+        return False
+    trained, steps = _lengths(case)
+    return (trained - 1) % max(1, steps - 1) != 0
+
+
+TIMESTEP_FAULTS = (
+    KnownFault[PictureCase](
+        "trailing-timesteps-drift",
+        _has_other_trailing_steps,
+        _MISMATCH,
+        lambda case: [case.without("trailing")],
+        PictureCase(
+            model="sd",
+            pictures=1,
+            options={"num_inference_steps": 30},
+            scheduler="pndm",
+            settings=("trailing",),
+        ),
+    ),
+    KnownFault[PictureCase](
+        "euler-rounds-its-timesteps",
+        _has_fractional_steps,
+        _MISMATCH,
+        lambda case: [case.without("linspace")],
+        PictureCase(
+            model="sd",
+            options={"num_inference_steps": 21},
+            scheduler="euler",
+            settings=("sample-prediction", "linspace"),
+        ),
+    ),
+    KnownFault[PictureCase](
+        "euler-skips-its-last-sigma",
+        lambda case: "log-linear" in case.settings,
+        _MISMATCH,
+        lambda case: [case.without("log-linear")],
+        PictureCase(
+            model="sdxl", pictures=1, scheduler="euler", settings=("trained-betas", "log-linear")
+        ),
+    ),
+)
