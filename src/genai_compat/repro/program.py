@@ -58,8 +58,11 @@ class Program:
         renamed: dict[str, str] = {}
         for statement in body:
             match statement:
-                case ast.Import() | ast.ImportFrom():
+                case ast.Import():
                     self.need(ast.unparse(statement))
+                case ast.ImportFrom(str(module), aliases):
+                    for alias in aliases:
+                        self._import(module, alias, renamed)
                 case ast.Assign([ast.Name(target)], ast.Name(name)) if target == ENTRY:
                     return ast.Name(renamed[name])
                 case _:
@@ -116,14 +119,25 @@ class Program:
         text, is_new = ast.unparse(statement), False
         names = set(names_bound(statement)) - set(renamed.values())
         for name in names:
-            base = "function" if name == ENTRY else name
-            choices = (f"{base}_{number}" if number > 1 else base for number in count(1))
-            renamed[name] = next(each for each in choices if self._texts.get(each, text) == text)
+            renamed[name] = self._name_for(text, "function" if name == ENTRY else name)
             is_new |= renamed[name] not in self._texts
             self._texts[renamed[name]] = text
         _rename(statement, {name: renamed[name] for name in names})
         if is_new or not names:
             self.definitions.append(statement)
+
+    def _import(self, module: str, alias: ast.alias, renamed: dict[str, str]) -> None:
+        """Likewise: `safetensors.numpy` and `safetensors.torch` both have a `load_file`."""
+        text, wanted = f"from {module} import {alias.name}", alias.asname or alias.name
+        name = self._name_for(text, wanted)
+        self._texts[name] = text
+        self.need(text if name == alias.name else f"{text} as {name}")
+        if name != wanted:
+            renamed[wanted] = name
+
+    def _name_for(self, text: str, base: str) -> str:
+        choices = (f"{base}_{number}" if number > 1 else base for number in count(1))
+        return next(each for each in choices if self._texts.get(each, text) == text)
 
     def _filled(self, node: ast.AST, values: Mapping[str, Any]) -> Any:
         return replaced(node, {name: self.written(value) for name, value in values.items()})

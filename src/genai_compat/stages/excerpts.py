@@ -27,7 +27,9 @@ _INSTALLED = [Path(sysconfig.get_path(name)).resolve() for name in ("stdlib", "p
 
 
 def excerpt(function: Callable[..., object]) -> str:
-    return _excerpt(inspect.unwrap(function).__code__)
+    code = inspect.unwrap(function).__code__
+    # Like functions of two files have equal code, though the names in them mean different things.
+    return _excerpt(code.co_filename, code)
 
 
 def captured(function: Callable[..., object]) -> dict[str, object]:
@@ -38,8 +40,8 @@ def captured(function: Callable[..., object]) -> dict[str, object]:
 
 
 @cache
-def _excerpt(code: CodeType) -> str:
-    file, found = code.co_filename, _Collector()
+def _excerpt(file: str, code: CodeType) -> str:
+    found = _Collector()
     node = _definition(code)
     if isinstance(node, ast.Lambda):
         found.add(file, ast.parse(f"{ENTRY} = {ast.unparse(node)}").body[0], code.co_freevars)

@@ -3,6 +3,7 @@
 import io
 import json
 import math
+from importlib import import_module
 
 import pytest
 
@@ -135,3 +136,16 @@ def test_long_data_is_wrapped_and_stays_data(value):
     script = unfolded(echoed, value)
     assert answer_of(script) == echoed(value)
     assert max(map(len, script.splitlines())) <= WIDTH
+
+
+def test_two_modules_import_one_name_from_different_places(tmp_path, monkeypatch):
+    program = Program()
+    for library in ("math", "cmath"):
+        source = f"from {library} import sqrt\ndef root(value):\n    return sqrt(value)\n"
+        (tmp_path / f"with_{library}.py").write_text(source)
+        monkeypatch.syspath_prepend(tmp_path)
+        root = program.define(import_module(f"with_{library}").root, {})
+        program.assign(library, program.expression("repr(root(4))", root=root))
+    first, second = (statement.targets[0] for statement in program.statements)
+    program.add("answers.append([first, second])", first=first, second=second)
+    assert answer_of(laid_out(tidied(program, ()))) == ["2.0", "(2+0j)"]
