@@ -66,7 +66,7 @@ class Question:
             exported=model.name if model.is_exported else None,
             is_exported_by_id=True,
             gguf=model.gguf,
-            limits=(TRANSFORMERS_READS,) if model.gguf else (),
+            limits=TRANSFORMERS_READS if model.gguf else (),
             adapter=str(model.adapter.folder) if model.adapter else None,
         )
 

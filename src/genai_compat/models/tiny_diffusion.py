@@ -26,6 +26,9 @@ class _Part:
     files: dict[str, Any]
 
 
+_DIFFUSERS = Limit("diffusers", "it is the reference", is_extra=True)
+
+
 def _clip_tokenizer(pad: str = _END) -> _Part:
     special = {"bos_token": _START, "eos_token": _END, "unk_token": _END, "pad_token": pad}
     config = {"tokenizer_class": "CLIPTokenizer", "model_max_length": 77, **special}
@@ -146,7 +149,7 @@ def _recipe(
         for file, content in part.files.items()
     }
     pipeline = "video" if class_name == "LTXPipeline" else "image"
-    return Recipe(name, pipeline, Tiny(files, ()), limits, is_quick=False)
+    return Recipe(name, pipeline, Tiny(files, ()), (_DIFFUSERS, *limits), is_quick=False)
 
 
 _PROJECTED = _clip("CLIPTextModelWithProjection")

@@ -7,7 +7,12 @@ from genai_compat.models.recipe import Limit, Recipe, Tiny
 
 FILE = "model.gguf"
 GENAI_READS = Limit("openvino-genai>=2025.2", "GenAI reads GGUF files from 2025.2")
-TRANSFORMERS_READS = Limit("transformers>=4.45", "before, it reads few GGUF files or none")
+WRITABLE = Limit("gguf", "it writes and reads the file", is_extra=True)
+TRANSFORMERS_READS = (
+    Limit("transformers>=4.45", "before, it reads few GGUF files or none"),
+    WRITABLE,
+    Limit("accelerate", "transformers loads a GGUF file with it", is_extra=True),
+)
 _QWEN3_IS_READ = (
     Limit("openvino-genai>=2025.3", "GenAI reads Qwen3 files from 2025.3"),
     Limit("transformers>=4.55", "4.53 and earlier read no Qwen3 file"),
@@ -101,7 +106,7 @@ def tiny_gguf(
         "-".join(filter(None, ["gguf", architecture, kind.lower(), suffix])),
         "llm",
         gguf_file(keys, tensors=tensors, type=kind, **content),
-        (GENAI_READS, TRANSFORMERS_READS, *_QWEN3_IS_READ * (architecture == "qwen3"), *limits),
+        (GENAI_READS, *TRANSFORMERS_READS, *_QWEN3_IS_READ * (architecture == "qwen3"), *limits),
         gguf=FILE,
         is_quick=is_quick,
     )

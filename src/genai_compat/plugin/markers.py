@@ -86,8 +86,9 @@ def unsupported_reason(item: pytest.Item) -> str | None:
     context, recipe = item.config.stash[CONTEXT], recipe_of(item)
     versions = context.versions
     limits = _limits(item)
+    extras = {package_of(limit.needs) for limit in limits if limit.is_extra}
     for limit in limits:
-        if not limit.is_extra:
+        if package_of(limit.needs) not in extras:
             _check_installed(item, package_of(limit.needs), versions)
     for limit in limits:
         if limit.rules_out(versions) and not (limit.is_cap and item.config.option.ignore_caps):

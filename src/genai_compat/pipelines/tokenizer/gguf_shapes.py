@@ -4,7 +4,7 @@ from typing import Any
 
 from genai_compat.models import tiny_gguf
 from genai_compat.models.recipe import Recipe
-from genai_compat.models.tiny_gguf import CONTROL, FILE, GENAI_READS, NORMAL, USER_DEFINED
+from genai_compat.models.tiny_gguf import CONTROL, FILE, GENAI_READS, NORMAL, USER_DEFINED, WRITABLE
 from genai_compat.pipelines.tokenizer.vocabularies import SPECIAL, byte_level_bpe
 
 CONTROL_TOKENS = ("<|im_start|>", "[INST]", "<a.b>", "(+)")
@@ -46,7 +46,8 @@ def _shape(name: str, *, is_quick: bool = False, **keys: Any) -> Recipe:
     }
     metadata |= {f"tokenizer.ggml.{key}": value for key, value in (ggml | keys).items()}
     file = tiny_gguf.gguf_file(metadata)
-    return Recipe(f"gguf-{name}", "tokenizer", file, (GENAI_READS,), gguf=FILE, is_quick=is_quick)
+    limits = (GENAI_READS, WRITABLE)
+    return Recipe(f"gguf-{name}", "tokenizer", file, limits, gguf=FILE, is_quick=is_quick)
 
 
 QWEN2 = _shape("qwen2", is_quick=True)
