@@ -156,11 +156,21 @@ def _assert_same(subject: CaseSubject, case: Case, rows: list[Row], *, locate: b
 def _drawn(subject: CaseSubject, case: Case, rows: list[Row]) -> list[list[int]]:
     if not (case.is_sampled and case.entry == "tokens"):
         return []
+    trimmed = _trimmed_tokens(subject, case)
     if not (case.options | case.as_if).get("echo"):
-        return [row.tokens for row in rows]
+        return [row.tokens + trimmed for row in rows]
     plain = subject.reference(case.without("do_sample", "num_return_sequences"))
     lengths = [len(row["prompt_tokens"]) for row in plain for _ in range(case.sequences)]
-    return [row.tokens[length:] for row, length in zip(rows, lengths, strict=False)]
+    return [row.tokens[length:] + trimmed for row, length in zip(rows, lengths, strict=False)]
+
+
+def _trimmed_tokens(subject: CaseSubject, case: Case) -> list[int]:
+    """The white space that ends a stop string is drawn too, though GenAI does not return it."""
+    for stop in case.options.get("stop_strings", ()):
+        if space := stop.removeprefix(stop.rstrip()):
+            spelling = replace(case, prompts=(space,), options={"max_new_tokens": 1}, as_if={})
+            return list(subject.reference(spelling)[0]["prompt_tokens"])
+    return []
 
 
 def _has_scores(subject: CaseSubject, case: Case) -> bool:

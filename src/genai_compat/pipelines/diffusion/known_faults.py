@@ -87,7 +87,15 @@ KNOWN_FAULTS = (
         "several-pictures-from-one-are-refused",
         "num_images_per_prompt",
         where=lambda case: case.pictures,
-        symptom=f"^crash|^error at generate(?s:.*)({_UNEQUAL_BATCHES})",
+        symptom=f"^error at generate(?s:.*)({_UNEQUAL_BATCHES})",
+    ),
+    _removing(
+        "several-pictures-from-one-are-refused",
+        "num_images_per_prompt",
+        where=lambda c: (
+            (c.model, c.pictures) == ("sd3", 1) and c.options.get("guidance_scale", 4) <= 1
+        ),
+        symptom="^crash at generate",
     ),
     _removing("second-video-has-no-prompt", "num_videos_per_prompt"),
     _removing("flux-takes-the-shift-of-flux-2", "exponential-shift"),
