@@ -12,11 +12,11 @@ GB = 10**9
     ("cells", "cores", "free", "expected"),
     [
         pytest.param(1, 2, 24 * GB, 2, id="cores"),
-        pytest.param(1, 8, 9 * GB, 2, id="memory"),
+        pytest.param(1, 8, 11 * GB, 2, id="memory"),
         pytest.param(1, 8, 1 * GB, 1, id="little-memory"),
         pytest.param(1, 64, 512 * GB, 4, id="large-machine"),
         pytest.param(2, 2, 24 * GB, 1, id="cells-take-the-cores"),
-        pytest.param(2, 16, 16 * GB, 2, id="cells-share-the-memory"),
+        pytest.param(2, 16, 20 * GB, 2, id="cells-share-the-memory"),
     ],
 )
 def test_workers(cells, cores, free, expected):

@@ -12,7 +12,7 @@ from genai_compat.environments.leases import RUNS
 from genai_compat.paths import cache_folder
 
 # A test process with its three children, each of which may hold a trained model.
-_BYTES_EACH = 4 * 10**9
+_BYTES_EACH = 5 * 10**9
 # Each further one imports torch twice and collects the whole suite.
 _MOST = 4
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
