@@ -57,7 +57,8 @@ def _core(model_type: str, config: dict[str, Any], *limits: Limit) -> Recipe:
     return tiny_llm(model_type, config, *bundled().limits(model_type), *limits)
 
 
-LLAMA = _core("llama", GROUPED)
+# No limit rules it out: a mix that refuses to export Llama must fail, and not look green.
+LLAMA = tiny_llm("llama", GROUPED)
 MISTRAL = _core("mistral", GROUPED | {"sliding_window": SLIDING_WINDOW})
 GEMMA = _core("gemma", GEMMA_SHAPE)
 
