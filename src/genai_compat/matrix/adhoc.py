@@ -148,7 +148,8 @@ def _genai(matrix: Matrix, typed: Version) -> str:
 def _of_its_day(matrix: Matrix, mix: Mix, optimum_intel: Version) -> Mix:
     """An old optimum-intel does not import with today's OpenVINO, nncf and onnx."""
     if cell := _declared(matrix, Wanted(optimum_intel=optimum_intel)):
-        return replace(cell.mix, transformers=mix.transformers)
+        requirements = tuple(_also_within(line, mix) for line in cell.mix.requirements)
+        return replace(cell.mix, transformers=mix.transformers, requirements=requirements)
     version = find_release(OPTIMUM_INTEL, optimum_intel).version
     date = last_day_as_newest(OPTIMUM_INTEL, version)
     genai = newest(
@@ -163,6 +164,15 @@ def _of_its_day(matrix: Matrix, mix: Mix, optimum_intel: Version) -> Mix:
         date=date,
         requirements=tuple(_as_of(date, line) for line in mix.requirements),
     )
+
+
+def _also_within(line: str, mix: Mix) -> str:
+    """A diffusers that is too new for the mix's transformers stops optimum-intel from importing."""
+    wanted = Requirement(line)
+    for own in map(Requirement, mix.requirements):
+        if own.name == wanted.name == "diffusers":
+            wanted.specifier &= own.specifier
+    return str(wanted)
 
 
 def _as_of(date: datetime.date, line: str) -> str:
