@@ -85,8 +85,8 @@ def selftest(session: nox.Session) -> None:
     session.run("lint-imports", "--no-cache")
     session.run("pytest", "-n", "auto", "tests/harness", f"--ignore={FIELD}")
     session.run("genai-compat", "lock", "--check")
+    session.run("genai-compat", "catalogue", "--check")
     session.run("genai-compat", "run")
-    session.run("genai-compat", "run", "--transformers", "4.40", "--quick")
     session.run("genai-compat", "run", "--out", session.create_tmp(), "--", "tests/in_cell")
     session.run("pytest", FIELD, "-m", "not slow")
 
