@@ -1,4 +1,4 @@
-"""How the known faults of a UNet's timesteps show in generated cases."""
+"""How the known faults of timesteps show in generated cases."""
 
 import numpy as np
 
@@ -32,6 +32,24 @@ def _has_fractional_steps(case: PictureCase) -> bool:
     return (trained - 1) % max(1, steps - 1) != 0
 
 
+def _has_steps_rounded_otherwise(case: PictureCase) -> bool:
+    is_even = case.scheduler_config.get("timestep_spacing") == "linspace"
+    if not (is_even and case.scheduler in ("ddim", "pndm")):
+        return False
+    trained, steps = _lengths(case)
+    stride = np.float32(trained - 1) / np.float32(max(1, steps - 1))
+    genai = np.floor((stride * np.arange(steps, dtype="float32")).astype(float) + 0.5)
+    return not np.array_equal(genai, np.linspace(0, trained - 1, steps).round())
+
+
+def _skips_other_steps(case: PictureCase) -> bool:
+    if not (case.pictures and case.model in ("sd3", "flux")):
+        return False
+    steps, strength = case.options.get("num_inference_steps", 4), case.options.get("strength", 0.75)
+    in_f32 = np.float32(steps) - np.float32(steps) * np.float32(strength)
+    return int(in_f32) != int(steps - steps * strength)
+
+
 TIMESTEP_FAULTS = (
     KnownFault[PictureCase](
         "trailing-timesteps-drift",
@@ -57,6 +75,26 @@ TIMESTEP_FAULTS = (
             scheduler="euler",
             settings=("sample-prediction", "linspace"),
         ),
+    ),
+    KnownFault[PictureCase](
+        "linspace-rounds-halves-up",
+        _has_steps_rounded_otherwise,
+        _MISMATCH,
+        lambda case: [case.without("linspace")],
+        PictureCase(
+            model="sd",
+            pictures=2,
+            options={"num_inference_steps": 7},
+            scheduler="pndm",
+            settings=("linspace",),
+        ),
+    ),
+    KnownFault[PictureCase](
+        "strength-takes-a-further-step",
+        _skips_other_steps,
+        _MISMATCH,
+        lambda case: [case.without("strength")],
+        PictureCase(model="flux", pictures=2, options={"num_inference_steps": 25, "strength": 0.6}),
     ),
     KnownFault[PictureCase](
         "euler-skips-its-last-sigma",
