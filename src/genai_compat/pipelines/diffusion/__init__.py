@@ -2,7 +2,8 @@
 
 from genai_compat.pipelines.description import Pipeline
 from genai_compat.pipelines.diffusion.calls import load
-from genai_compat.pipelines.diffusion.files import build, export
+from genai_compat.pipelines.diffusion.files import build
+from genai_compat.stages.workers.optimum_export import run_exporter
 
 PIPELINES = [
     Pipeline(
@@ -11,7 +12,7 @@ PIPELINES = [
         load=load,
         export_task=f"text-to-{name}",
         build=build,
-        export=export,
+        export=run_exporter,
     )
     for name in ("image", "video")
 ]

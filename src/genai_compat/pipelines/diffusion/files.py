@@ -1,7 +1,5 @@
-"""Making a diffusion model's files: a tiny checkpoint, an adapter for it, and the export."""
+"""Making a diffusion model's files: a tiny checkpoint, and an adapter for it."""
 
-import argparse
-import gc
 import json
 import zlib
 from pathlib import Path
@@ -12,7 +10,6 @@ if TYPE_CHECKING:
     import numpy as np
     import torch
     import transformers
-    from optimum.commands.export.openvino import OVExportCommand
     from safetensors.numpy import load_file, save_file
 
 _RANK = 2
@@ -74,15 +71,3 @@ def write_adapter(output: str, checkpoint: str, part: str, layer: str, style: st
             adapter |= {f"{key}.lora_down.weight": down, f"{key}.lora_up.weight": up}
     save_file(adapter, f"{output}/adapter.safetensors")
     save_file(changes, f"{output}/changes.safetensors")
-
-
-def export(output: str, folder: str, arguments: list[str]) -> None:
-    """What `optimum-cli export openvino` does, without paying for its imports each time."""
-    if not gc.get_freeze_count():
-        # The exporter collects garbage after each part, and would walk the imports' objects.
-        gc.freeze()
-    parser = argparse.ArgumentParser(exit_on_error=False)
-    OVExportCommand.parse_args(parser)
-    command = OVExportCommand.__new__(OVExportCommand)
-    command.args = parser.parse_args([f"--model={folder}", *arguments, output])
-    command.run()

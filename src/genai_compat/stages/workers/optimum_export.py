@@ -21,25 +21,33 @@ if TYPE_CHECKING:
     from optimum.exporters.openvino.convert import export_tokenizer
 
 
-def export(
-    output: str, folder: str, arguments: list[str], attention: str, ignore_caps: bool
-) -> None:
+def run_exporter(output: str, folder: str, arguments: list[str]) -> None:
     """What `optimum-cli export openvino` does, without paying for its imports each time."""
-    if not gc.get_freeze_count():
-        # The exporter collects garbage four times a model. Walking the imports' objects each time
-        # would be two thirds of a tiny export.
-        gc.freeze()
     parser = argparse.ArgumentParser(exit_on_error=False)
     OVExportCommand.parse_args(parser)
     command = OVExportCommand.__new__(OVExportCommand)
     command.args = parser.parse_args([f"--model={folder}", *arguments, output])
+    # The exporter collects garbage four times for each graph. Walking all that was imported, or
+    # left by earlier exports, would be half of a tiny export.
+    gc.freeze()
+    try:
+        command.run()
+    finally:
+        gc.collect()
+        gc.unfreeze()
+
+
+def export(
+    output: str, folder: str, arguments: list[str], attention: str, ignore_caps: bool
+) -> None:
+    """For a model with a tokenizer at the top of its folder."""
     with ExitStack() as changes:
         if ignore_caps:
             changes.enter_context(_without_caps())
         if attention == "eager":
             target = "torch.nn.functional.scaled_dot_product_attention"
             changes.enter_context(mock.patch(target, _eager_attention))
-        command.run()
+        run_exporter(output, folder, arguments)
     if not Path(output, "openvino_tokenizer.xml").exists():
         # The exporter swallows the converter's error, so ask the converter again.
         from openvino_tokenizers import convert_tokenizer
