@@ -1,6 +1,7 @@
 """Text to speech: texts, speakers, sizes of the model, and one call after another."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -16,11 +17,13 @@ from genai_compat.models.tiny_speech import (
 )
 from genai_compat.pipelines.speech import calls
 from genai_compat.results.format import Fault, Stage
+from genai_compat.stages.backends import Backend
 from genai_compat.subjects import SynthesisRequest
 
 pytestmark = pytest.mark.models(SPEECHT5)
 
 PLAIN = SynthesisRequest(["Good morning."])
+TOO_LONG = SynthesisRequest(["word " * 40], options={"maxlenratio": 0.5})
 TEXTS = {
     "one-letter": "a",
     "empty": "",
@@ -84,8 +87,14 @@ def test_call_after_one_that_failed(speech):
 
 
 def test_text_beyond_the_last_position_is_refused(speech):
-    request = SynthesisRequest(["word " * 40], options={"maxlenratio": 0.5})
-    assert_is_refused(lambda: speech.genai_configured(request), Stage.GENERATE)
+    assert_is_refused(lambda: speech.genai_configured(TOO_LONG), Stage.GENERATE)
+
+
+def test_error_of_the_graph_is_raised_with_one_thread(speech):
+    backend = Backend("one-thread", {"INFERENCE_NUM_THREADS": 1})
+    arguments = TOO_LONG.texts, TOO_LONG.speaker, speech.speaker_size, TOO_LONG.options
+    speak = partial(speech.in_runtime, calls.speak_configured, *arguments, backend=backend)
+    assert_is_refused(speak, Stage.GENERATE)
 
 
 def test_speaker_of_another_size_is_refused(speech):

@@ -25,7 +25,11 @@ from genai_compat.versions import satisfied
 Text = Annotated[str, Meta(min_length=1)]
 
 BUNDLED = MATRICES / "known_issues.toml"
-CPU_FEATURES = ("avx2", "avx512f", "avx512_bf16", "avx512_fp16", "amx_bf16", "asimd", "sve")
+ONE_CORE = "one_core"
+CPU_FEATURES = (
+    *("avx2", "avx512f", "avx512_bf16", "avx512_fp16", "amx_bf16", "asimd", "sve"),
+    ONE_CORE,
+)
 """The instruction sets that change which kernels and default precision OpenVINO picks."""
 # No failure says these, so a pattern that finds one would excuse nearly all.
 _NONSENSE = ("", "Qz7 qz")

@@ -72,6 +72,12 @@ class Excuses:
             notes.append(self._how_to_record(record, ", ".join(exact)))
         return replace(record, message=NOTE.join([record.message, *notes]))
 
+    def is_unforeseen(self, judged: Record) -> bool:
+        """Whether GenAI gave a wrong answer that is on no record."""
+        exact = (issue.name for issue in self.issues if issue.is_exact)
+        is_wrong = Outcome.MISMATCH in (judged.outcome, judged.observed)
+        return is_wrong and SHOWN_TO_BE not in judged.details and judged.known_issue not in exact
+
     def _excuses(self, issue: KnownIssue, record: Record) -> bool:
         if issue.message is not None:
             return holds(record.message, issue.message)

@@ -1,7 +1,5 @@
 """Setting up the run: the stages, and proof that the environment is the one that was asked for."""
 
-import platform
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,10 +8,10 @@ import msgspec
 import pytest
 
 from genai_compat.errors import BadInput, ExitStatus
-from genai_compat.known.issues import CPU_FEATURES, Installation
+from genai_compat.known.issues import Installation
 from genai_compat.known.judging import Excuses
 from genai_compat.paths import cache_folder
-from genai_compat.results.format import Host
+from genai_compat.plugin.host import this_host
 from genai_compat.results.order import RunOrder
 from genai_compat.stages.artifacts import Artifacts
 from genai_compat.stages.failure import StageFailure
@@ -89,7 +87,7 @@ def _context(config: pytest.Config, stages: Stages) -> RunContext:
 
 def installation_of(stages: Stages) -> Installation:
     runtime = stages.runtime
-    return Installation(installed.versions(), runtime.packages, _host(), runtime.device)
+    return Installation(installed.versions(), runtime.packages, this_host(), runtime.device)
 
 
 def _verify(what: str, expected: Mapping[str, str], found: Mapping[str, str]) -> None:
@@ -102,17 +100,3 @@ def _verify(what: str, expected: Mapping[str, str], found: Mapping[str, str]) ->
     if wrong:
         reason = f"The {what} does not hold what it declares: {'; '.join(wrong)}."
         pytest.exit(reason, ExitStatus.COULD_NOT_TEST)
-
-
-def _host() -> Host:
-    facts = {}
-    if sys.platform == "linux":
-        lines = Path("/proc/cpuinfo").read_text().split("\n\n")[0].splitlines()
-        facts = {key.strip(): value.strip() for key, _, value in (x.partition(":") for x in lines)}
-    flags = facts.get("flags", facts.get("Features", "")).split()
-    return Host(
-        cpu=facts.get("model name") or platform.processor() or platform.machine(),
-        cpu_features=tuple(feature for feature in CPU_FEATURES if feature in flags),
-        platform=sys.platform,
-        python=platform.python_version(),
-    )

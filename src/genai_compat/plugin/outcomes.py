@@ -48,7 +48,11 @@ def pytest_runtest_makereport(
     if call.when == "call" or error is not None:
         record = _record(item, error, evidence.current())
         record.seconds = round(call.duration, 3)
-        record = redact_all(item.config.stash[CONTEXT].excuses.judged(record))
+        context = item.config.stash[CONTEXT]
+        record = redact_all(context.excuses.judged(record))
+        if context.excuses.is_unforeseen(record):
+            # One broken pipeline must not fail the tests that come after it.
+            context.stages.runtime.mark_changed()
         setattr(report, RECORD_ATTRIBUTE, msgspec.json.encode(record).decode())
         _align(report, record, error, rerun_command(item.config))
     return report
