@@ -15,7 +15,7 @@ def this_host() -> Host:
         processors = _processors(Path("/proc/cpuinfo").read_text())
         facts = processors[0]
         flags = facts.get("flags", facts.get("Features", "")).split()
-        flags += [ONE_CORE] * (_cores(processors, os.sched_getaffinity(0)) == 1)
+        flags += [ONE_CORE] * (physical_cores(processors, os.sched_getaffinity(0)) == 1)
     return Host(
         cpu=facts.get("model name") or platform.processor() or platform.machine(),
         cpu_features=tuple(feature for feature in CPU_FEATURES if feature in flags),
@@ -29,7 +29,7 @@ def _processors(cpuinfo: str) -> list[dict[str, str]]:
     return [{key.strip(): value.strip() for key, _, value in block} for block in blocks]
 
 
-def _cores(processors: list[dict[str, str]], allowed: set[int]) -> int:
+def physical_cores(processors: list[dict[str, str]], allowed: set[int]) -> int:
     """OpenVINO starts one thread for each core, however many hardware threads that has."""
     usable = (each for each in processors if int(each.get("processor", -1)) in allowed)
     cores = {(each.get("physical id"), each.get("core id", each["processor"])) for each in usable}

@@ -40,8 +40,11 @@ def pytest_runtest_setup() -> None:
 def pytest_runtest_makereport(
     item: pytest.Item, call: pytest.CallInfo[None]
 ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
     error = call.excinfo.value if call.excinfo else None
+    if isinstance(error, Mismatch | StageFailure):
+        # `_align` shows no traceback for these, and pytest parses each frame's file to make one.
+        vars(item)["repr_failure"] = lambda excinfo: str(excinfo.value)
+    report = yield
     if error is None and report.failed:
         # Such as a strict `xfail` that passed.
         error = pytest.fail.Exception(report.longreprtext)

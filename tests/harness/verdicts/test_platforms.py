@@ -13,6 +13,7 @@ from genai_compat import paths, shell
 from genai_compat.environments.building import folder_name, platform_hint
 from genai_compat.known.patterns import holds
 from genai_compat.matrix.declared import load_matrix
+from genai_compat.plugin.host import physical_cores
 from genai_compat.results.crashes import ending, is_windows_crash
 from genai_compat.stages.failure import names_machine_trouble
 
@@ -105,3 +106,12 @@ def test_npu_tests_are_unsupported_where_no_wheel_has_the_plugin(
     """
     run = Project(tmp_path, tests).run()
     assert (run["it[npu-static]"].outcome, run["it[paged]"].outcome) == (outcome, "pass")
+
+
+@pytest.mark.parametrize(
+    ("cores", "allowed", "count"),
+    [("0 0", {0, 1}, 1), ("0 1", {0, 1}, 2), ("0 1", {1}, 1), ("0 1 0 1", {0, 2}, 1)],
+)
+def test_hardware_threads_of_one_core_count_once(cores, allowed, count):
+    processors = [{"processor": str(n), "core id": core} for n, core in enumerate(cores.split())]
+    assert physical_cores([*processors, {}], allowed) == count
