@@ -31,7 +31,9 @@ def was_ruled_out(item: pytest.Item) -> bool:
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     config.hook.pytest_deselected(items=[item for item in items if not is_selected(item)])
-    items[:] = _grouped([item for item in items if is_selected(item)])
+    items[:] = _grouped(
+        [item for item in items if is_selected(item)], trained_first=hasattr(config, "workerinput")
+    )
     for item in items:
         if reason := unsupported_reason(item):
             item.add_marker(pytest.mark.skip(reason=reason), append=False)
@@ -58,13 +60,18 @@ def is_selected(item: pytest.Item) -> bool:
     return in_suite and not (option.quick and (is_slow or item.get_closest_marker("downloads")))
 
 
-def _grouped(items: list[pytest.Item]) -> list[pytest.Item]:
-    """The tests of one model and backend run together, so that each is loaded once."""
-    recipes = list(dict.fromkeys(map(recipe_of, items)))
+def _grouped(items: list[pytest.Item], *, trained_first: bool) -> list[pytest.Item]:
+    """The tests of one model and backend run together, so that each is loaded once.
+
+    Alone, a process exports the trained models while the tiny ones run. Idle xdist workers take
+    tests from the end, so there the trained ones go first: only one worker then holds them.
+    """
+    recipes = {recipe: at for at, recipe in enumerate(dict.fromkeys(map(recipe_of, items)))}
 
     def place(item: pytest.Item) -> tuple[bool, int, str]:
         recipe = recipe_of(item)
         backend = getattr(getattr(item, "callspec", None), "params", {}).get("backend", "")
-        return bool(recipe and not recipe.is_tiny), recipes.index(recipe), str(backend)
+        is_trained = bool(recipe and not recipe.is_tiny)
+        return is_trained != trained_first, recipes[recipe], str(backend)
 
     return sorted(items, key=place)
