@@ -4,10 +4,11 @@ import pytest
 
 from genai_compat.compare import assert_same_text
 from genai_compat.models.real import WHISPER_TINY
+from genai_compat.models.tiny_whisper import WHISPER_RANDOM
 from genai_compat.plugin.cases import for_each, for_each_known_fault
 from genai_compat.samples.audio import SAMPLE_RATE, recording
 from genai_compat.space import covering
-from genai_compat.space.choices import Setup
+from genai_compat.space.choices import Setup, case_of
 from genai_compat.subjects import SpeechRequest
 
 RANDOM = Setup("whisper-random", "default")
@@ -27,6 +28,14 @@ def test_value(check_case, backend, example):
 @for_each(covering.refusals(RANDOM, keywords=True))
 def test_refusal(check_case, backend, example):
     check_case(example.case)
+
+
+@pytest.mark.models(WHISPER_RANDOM)
+def test_model_says_its_start_token(check_case):
+    """With nothing suppressed, a penalty that favours the prompt's tokens brings it out."""
+    options = {"suppress_tokens": [0], "repetition_penalty": 0.01, "hotwords": "Thea"}
+    options |= {"stop_token_ids": [68], "min_new_tokens": 12, "language": "<|en|>"}
+    check_case(case_of(RANDOM, options | {"speech": ("weather", 3.0)}))
 
 
 @pytest.mark.models(WHISPER_TINY)

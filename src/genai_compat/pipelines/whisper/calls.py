@@ -42,7 +42,10 @@ def recognize(
     else:
         tokens, segments = model.generate(**inputs, **arguments)[0].tolist(), []
     start = model.generation_config.decoder_start_token_id
-    tokens = tokens[tokens.index(start) :] if start in tokens else tokens
+    before = tokens[: tokens.index(start)] if start in tokens else []
+    # Some releases repeat the prompt. But a model can also say the start token itself.
+    if "prompt_ids" in arguments and before == arguments["prompt_ids"].tolist()[-len(before) :]:
+        tokens = tokens[len(before) :]
     # Releases differ in which control tokens they return. All of those follow the end token.
     words = [token for token in tokens if token < tokenizer.eos_token_id]
     return [
