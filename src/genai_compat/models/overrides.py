@@ -37,6 +37,8 @@ OVERRIDES: dict[str, dict[str, Any]] = {
         "attn_config": {"kv_n_heads": 2, "rope_theta": 10000.0, "clip_qkv": 8.0},
         "ffn_config": {"ffn_hidden_size": 32, "moe_num_experts": 4, "moe_top_k": 2},
     },
+    # Its attention makes keys and values for every head.
+    "deepseek_v3": {"num_key_value_heads": 4},
     "exaone4": _ALTERNATING,
     # Its last two layers read the cache of the first two.
     "gemma3n_text": _PER_LAYER_VOCABULARY
