@@ -103,10 +103,10 @@ def fault_by(
     return Fault.EXPORT if agree(second, actual) else Fault.UNDETERMINED
 
 
-def _agree(second: Reference, rows: list[Row], margin: float) -> bool:
+def _agree(second: Reference, rows: list[Row], margin: Callable[[Row], float]) -> bool:
     return len(second) == len(rows) and all(
         (left.tokens == right.tokens if right.tokens else left.text == right.text)
         and list(map(str, left.segments)) == list(map(str, right.segments))
-        and (right.score is None or scores_agree(left, right, margin))
+        and (right.score is None or scores_agree(left, right, margin(left)))
         for left, right in zip(second, rows, strict=True)
     )

@@ -1,5 +1,6 @@
 """What the two sides of a comparison answer."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -73,11 +74,14 @@ class Output:
     spell: Callable[[int], str] = str
     is_conversation: bool = False
     is_tiny: bool = False
+    length_penalty: float = 1.0
 
-    @property
-    def score_margin(self) -> float:
+    def score_margin(self, row: Row) -> float:
         """For each token. The rounding errors of a tiny model are far below a trained one's."""
-        return self.margin / 10 if self.is_tiny else self.margin
+        margin = self.margin / 10 if self.is_tiny else self.margin
+        # A beam's sum is divided by its length to the power of the penalty, and so is its error.
+        power = max(0.0, -self.length_penalty) if row.is_beam else 0.0
+        return margin * math.pow(len(row.tokens), power)
 
     @property
     def texts(self) -> list[str]:

@@ -14,7 +14,7 @@ def compare_scores(reference: Reference, output: Output, tied: Collection[int]) 
     for index, (expected, actual) in enumerate(zip(reference, output.rows, strict=True)):
         if index in tied or expected.score is None:
             continue
-        if not scores_agree(expected, actual, output.score_margin):
+        if not scores_agree(expected, actual, output.score_margin(expected)):
             summary = f"The score of row {index} is {actual.score}, not {expected.score}"
             raise rows_mismatch(summary, reference, output, "score", row=index)
         if actual.score is not None:

@@ -143,4 +143,5 @@ class TextGenerator(Generator):
         """Without `logprobs`, GenAI's score means something only for beams."""
         if not options.get("logprobs") and options.get("num_beams", 1) == 1:
             rows = [row | {"score": None} for row in rows]
-        return self._output(request, backend, rows, **extras)
+        penalty = options.get("length_penalty", 1.0)
+        return self._output(request, backend, rows, length_penalty=penalty, **extras)

@@ -69,7 +69,7 @@ def _of_rows(
     index, tolerance = error.answer.row, None
     if error.field == "score":
         row = reference[index]
-        tolerance = float(f"{output.score_margin * len(row.tokens) + row.score_rounding:.3g}")
+        tolerance = float(f"{output.score_margin(row) * len(row.tokens) + row.score_rounding:.3g}")
     keys = index, error.field
     return Comparison(Side(expected, keys), Side(actual, keys), tolerance, error.field)
 

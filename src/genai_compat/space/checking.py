@@ -148,6 +148,7 @@ def _assert_same(subject: CaseSubject, case: Case, rows: list[Row], *, locate: b
         margin_for(subject.stages.runtime.properties(subject.backend(case))),
         (lambda: ask(optimum=True)) if locate else None,
         is_tiny=True,
+        length_penalty=case.options.get("length_penalty", 1.0),
     )
     has_tokens = case.entry == "tokens" and not case.has("stop_strings")
     (assert_same_tokens if has_tokens else assert_same_text)(reference, output)

@@ -217,6 +217,20 @@ def test_a_wrong_beam_score(score):
         )
 
 
+def test_a_negative_length_penalty_magnifies_a_beams_error_and_no_other():
+    def compare(error, *, is_beam=True):
+        expected = row([1, 2, 3, 4], score=-160.0, is_beam=is_beam)
+        actual = changed(expected, score=-160.0 + error)
+        assert_same_tokens([expected], Output([actual], F32_MARGIN, length_penalty=-2))
+
+    limit = 4 * 4**2 * F32_MARGIN
+    compare(0.9 * limit)
+    with pytest.raises(Mismatch, match="score"):
+        compare(1.1 * limit)
+    with pytest.raises(Mismatch, match="score"):
+        compare(0.1 * limit, is_beam=False)
+
+
 def test_a_mismatch_describes_the_place():
     with pytest.raises(Mismatch) as caught:
         assert_same_tokens([row(ANSWER)], output(ANSWER[:2], spell=WORDS.__getitem__))
