@@ -74,7 +74,7 @@ class Excuses:
 
     def is_unforeseen(self, judged: Record) -> bool:
         """Whether GenAI gave a wrong answer that is on no record."""
-        exact = (issue.name for issue in self.issues if issue.is_exact)
+        exact = {issue.name for issue in self.issues if issue.is_exact}
         is_wrong = Outcome.MISMATCH in (judged.outcome, judged.observed)
         return is_wrong and SHOWN_TO_BE not in judged.details and judged.known_issue not in exact
 
