@@ -41,12 +41,12 @@ def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
         return local_folder(recipe.exported)
     if recipe.gguf:
         return checkpoint_of(recipe, artifacts)
-    source = checkpoint_of(recipe, artifacts).argument
+    source, pipeline = checkpoint_of(recipe, artifacts).argument, pipeline_named(recipe.pipeline)
     if recipe.is_tiny and recipe.pipeline == "tokenizer":
         work = call(tokenizer_files.convert, OUTPUT, source)
-    elif export := pipeline_named(recipe.pipeline).export:
-        work = call(export, OUTPUT, source, export_arguments(recipe))
-    elif pipeline_named(recipe.pipeline).export_task is None:
+    elif pipeline.export:
+        work = call(pipeline.export, OUTPUT, source, export_arguments(recipe))
+    elif pipeline.export_task is None:
         work = call(optimum_export.export_tokenizer_only, OUTPUT, source, recipe.trust_remote_code)
     elif recipe.is_exported_by_id and isinstance(recipe.checkpoint, Hub):
         arguments, lifted = export_arguments(recipe), artifacts.ignore_caps
@@ -55,7 +55,7 @@ def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
     else:
         arguments, lifted = export_arguments(recipe), artifacts.ignore_caps
         work = call(optimum_export.export, OUTPUT, source, arguments, recipe.attention, lifted)
-    return artifacts.export(work, recipe.name)
+    return artifacts.export(work, recipe.name, is_traced=pipeline.export_task is not None)
 
 
 def export_arguments(recipe: Recipe) -> list[str]:

@@ -55,9 +55,11 @@ class Artifacts:
         """The folder that the call fills, in the reference's process."""
         return self._folder(Stage.REFERENCE, "checkpoints", call, "")
 
-    def export(self, call: Call[None], name: str) -> Folder:
+    def export(self, call: Call[None], name: str, *, is_traced: bool) -> Folder:
         """The folder that the call fills, in the exporter's process."""
-        return self._folder(Stage.EXPORT, "exports", call, f"exporting {name}")
+        # A failed trace leaves torch with pointers into its graph, which the next trace follows.
+        notice = f"exporting {name}"
+        return self._folder(Stage.EXPORT, "exports", call, notice, error_spoils=is_traced)
 
     def answer(self, stage: Stage, call: Call[T]) -> T:
         """What the call returns, in the reference's process or in the exporter's."""
@@ -87,11 +89,14 @@ class Artifacts:
         for child in self._children.values():
             child.close()
 
-    def _folder(self, stage: Stage, kind: str, call: Call[None], notice: str) -> Folder:
+    def _folder(
+        self, stage: Stage, kind: str, call: Call[None], notice: str, *, error_spoils: bool = False
+    ) -> Folder:
         def make(folder: Path) -> None:
             if notice:
                 self._announce(notice)
-            self._children[stage].make(call.but(output=str(folder)), stage, _TIMEOUT)
+            filling = call.but(output=str(folder))
+            self._children[stage].make(filling, stage, _TIMEOUT, error_spoils=error_spoils)
 
         key = fingerprints.key(stage, call)
         return Folder(

@@ -70,8 +70,11 @@ class Child:
         self._turn = threading.Lock()
         self.busy_seconds = 0.0
 
-    def make(self, call: Call[T], stage: Stage, timeout: float) -> T:
-        """What the call returns, as JSON carries it: a tuple comes back as a list."""
+    def make(self, call: Call[T], stage: Stage, timeout: float, *, error_spoils: bool = False) -> T:
+        """What the call returns, as JSON carries it: a tuple comes back as a list.
+
+        With `error_spoils`, the call after an error gets a new process.
+        """
         request = json.dumps(call, default=_for_the_child).encode() + b"\n"
         with self._turn:
             process = self._process = self._process or _Process(self._python, self._environment)
@@ -81,10 +84,12 @@ class Child:
                 # Its answer may yet come, and must not be taken for the next call's.
                 self.close()
                 raise
-        if "error" in reply:
-            failure = StageFailure(stage, reply["error"])
-            failure.add_note(process.log_text())
-            raise failure
+            if "error" in reply:
+                failure = StageFailure(stage, reply["error"])
+                failure.add_note(process.log_text())
+                if error_spoils:
+                    self.close()
+                raise failure
         self.busy_seconds += reply["seconds"]
         return cast(T, reply["value"])
 

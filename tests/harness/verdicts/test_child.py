@@ -11,9 +11,11 @@ import psutil
 import pytest
 
 from genai_compat.results.format import Stage
+from genai_compat.stages.artifacts import OUTPUT, Artifacts
 from genai_compat.stages.calls import call
 from genai_compat.stages.child import Child
 from genai_compat.stages.failure import StageFailure
+from genai_compat.stages.store import Store
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -51,6 +53,22 @@ def test_an_exception_leaves_the_process_running(child):
     error = failure(child, "1 / 0")
     assert (error.outcome, str(error)) == ("error", "ZeroDivisionError: division by zero")
     assert run(child, "os.getpid()") == pid
+
+
+def fail_with_the_pid(output, attempt):
+    raise RuntimeError(os.getpid())
+
+
+@pytest.mark.parametrize(("is_traced", "processes"), [(True, 2), (False, 1)])
+def test_a_failed_trace_ends_the_exporters_process(tmp_path, is_traced, processes):
+    pids = set()
+    with closing(Artifacts(Store(tmp_path), print, ignore_caps=False)) as artifacts:
+        for attempt in range(2):
+            work = call(fail_with_the_pid, OUTPUT, attempt)
+            with pytest.raises(StageFailure, match=r"RuntimeError: \d+") as caught:
+                artifacts.export(work, "model", is_traced=is_traced).fetch()
+            pids.add(str(caught.value))
+    assert len(pids) == processes
 
 
 @pytest.mark.parametrize(
