@@ -78,7 +78,8 @@ def _run(
             device=cell.device,
             ov_config=cell.ov_config,
             known_issues=known_issues,
-            pytest_arguments=(ONLY_EXACT, "--tb=no", "-rN", *arguments),
+            pytest_arguments=(ONLY_EXACT, *arguments),
+            brief=True,
         )
         for run in run_targets(find_targets(cell.choice()), plan, jobs):
             if run.status is ExitStatus.BAD_USAGE:

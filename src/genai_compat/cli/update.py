@@ -47,7 +47,7 @@ def command(
     day = datetime.datetime.now(datetime.UTC).date() - datetime.timedelta(days=cooling_off)
     refuse_overwriting(deferred, declared.path, runtimes_file(declared.path))
     arguments = tuple(pytest_arguments or ())
-    settings = None if deferred else RunPlan(out=out, pytest_arguments=arguments)
+    settings = None if deferred else RunPlan(out=out, pytest_arguments=arguments, brief=True)
     statuses = []
     for proposal in list(proposals(declared, day)):
         try:
