@@ -144,7 +144,11 @@ ADDITIONS = {
     "tojson-separators": "{{ {'b': [1, 2]} | tojson(separators=(',', ':')) }}",
     "tojson-sort-keys": "{{ {'b': 1, 'a': 2} | tojson(sort_keys=true) }}",
 }
-needs_additions = pytest.mark.requires("transformers>=4.43", reason="it came with 4.43")
+
+
+def needs_addition(name):
+    release = "4.45" if name in ("break", "continue", "strftime-now") else "4.43"
+    return pytest.mark.requires(f"transformers>={release}", reason=f"it came with {release}")
 
 
 @pytest.mark.parametrize(
@@ -152,7 +156,10 @@ needs_additions = pytest.mark.requires("transformers>=4.43", reason="it came wit
     [
         *(pytest.param(f"{{{{ {text} }}}}", id=name) for name, text in EXPRESSIONS.items()),
         *(pytest.param(text, id=name) for name, text in STATEMENTS.items()),
-        *(pytest.param(text, id=name, marks=needs_additions) for name, text in ADDITIONS.items()),
+        *(
+            pytest.param(text, id=name, marks=needs_addition(name))
+            for name, text in ADDITIONS.items()
+        ),
     ],
 )
 def test_construct(tokenizer, construct):

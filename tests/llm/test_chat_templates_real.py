@@ -23,7 +23,7 @@ from genai_compat.samples.chats import (
 pytestmark = [
     pytest.mark.models(GPT2),
     pytest.mark.downloads,
-    pytest.mark.requires("transformers>=4.43", reason="its Jinja lacks what the templates use"),
+    pytest.mark.requires("transformers>=4.45", reason="its Jinja lacks what the templates use"),
 ]
 
 # Each conversation, with the words that a prompt holds only if the template has a place for it.

@@ -16,6 +16,11 @@ from genai_compat.subjects import TextRequest
 
 BACKENDS = (STATEFUL, CHUNKED)
 LONGROPE = [each for each in VARIANTS if "rope-longrope" in recipe_traits(each)]
+# `test_traits` shows that fault of transformers, as the known issue transformers-drops-the-window.
+ONCE_WINDOWLESS = ("mixtral", "phi3", "qwen2", "qwen2_moe", "starcoder2")
+NEEDS_THE_WINDOW = pytest.mark.requires(
+    "transformers!=4.42.*,!=4.43.*,!=4.44.*,!=4.45.*", reason="the reference has no window there"
+)
 
 
 def crossings(recipe):
@@ -29,6 +34,14 @@ def crossings(recipe):
             yield from ((backend, length) for backend in BACKENDS)
 
 
+def threshold_cases():
+    for recipe in VARIANTS:
+        has_window = "sliding-window" in recipe_traits(recipe)
+        is_affected = has_window and config_of(recipe)["model_type"] in ONCE_WINDOWLESS
+        for crossing in crossings(recipe):
+            yield pytest.param(recipe, *crossing, marks=[NEEDS_THE_WINDOW] * is_affected)
+
+
 @pytest.mark.models(*VARIANTS)
 @pytest.mark.parametrize("backend", BACKENDS, ids=str)
 def test_traits(llm, backend):
@@ -37,11 +50,7 @@ def test_traits(llm, backend):
     assert_same_tokens(llm.reference(request), llm.genai_from_tokens(request, backend))
 
 
-@pytest.mark.parametrize(
-    ("recipe", "backend", "length"),
-    [(recipe, *crossing) for recipe in VARIANTS for crossing in crossings(recipe)],
-    ids=str,
-)
+@pytest.mark.parametrize(("recipe", "backend", "length"), list(threshold_cases()), ids=str)
 def test_threshold(llm, backend, length):
     request = of_length(length.tokens)
     assert_same_tokens(llm.reference(request), llm.genai_from_tokens(request, backend))

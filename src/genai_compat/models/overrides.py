@@ -74,7 +74,7 @@ OVERRIDES: dict[str, dict[str, Any]] = {
 _MISTYPED = Limit("transformers!=5.4.0", "its config class takes a flag for an integer there")
 LIMITS = {
     **dict.fromkeys(["cohere2", "mbart", "olmo", "olmo2", "phimoe"], (_MISTYPED,)),
-    "mamba": (Limit("transformers>=4.43", "the exporter imports a class that came with 4.43"),),
+    "mamba": (Limit("transformers>=4.45", "earlier releases take no attention mask for it"),),
     "nemotron_h": (Limit("torch>=2.10", "optimum-intel refuses the export with an older torch"),),
 }
 """Where a type cannot run, though both libraries say that they have it."""

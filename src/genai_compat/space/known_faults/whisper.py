@@ -47,6 +47,21 @@ FAULTS: tuple[KnownFault[Case], ...] = (
         ),
     ),
     KnownFault(
+        "whisper-beams-gain-what-is-suppressed",
+        lambda case: case.pipeline == "whisper" and case.has_beams and case.has("suppress_tokens"),
+        ANSWER,
+        removed("suppress_tokens"),
+        example(
+            "default",
+            "whisper-random",
+            language="<|en|>",
+            speech=("train", 1.1),
+            hotwords="Thea",
+            num_beams=3,
+            suppress_tokens=["@1"],
+        ),
+    ),
+    KnownFault(
         "stateless-whisper-beams",
         lambda case: case.pipeline == "whisper" and case.has_beams,
         ANSWER,
