@@ -101,3 +101,23 @@ def test_fast_path_in_a_stream_and_a_chat(llm):
     assert_same_text(llm.reference(REPETITIVE), llm.genai_stream(REPETITIVE, backend))
     chat = ChatRequest(*REPETITIVE.prompts, "And then?", max_new_tokens=8)
     assert_same_text(llm.reference(chat), llm.genai_chat(chat, backend))
+
+
+def errors_of_failing_batches(pipe, rounds):
+    """No list holds so many scores, so the sampler fails for each request."""
+    config, errors = pipe.get_generation_config(), 0
+    config.max_new_tokens, config.repetition_penalty, config.logprobs = 2, 1.5, 2**63
+    for _ in range(rounds):
+        try:
+            pipe.generate(["Hi"] * 16, config)
+        except ValueError:
+            errors += 1
+    return errors
+
+
+@pytest.mark.models(LLAMA)
+@pytest.mark.requires("openvino-genai>=2025.1", reason="earlier releases sample in one thread")
+def test_error_in_a_batch(llm):
+    """Many rounds, since it takes a race between the sampler's threads to go wrong."""
+    rounds = 2000
+    assert llm.in_runtime(errors_of_failing_batches, rounds, backend=backends.PAGED) == rounds

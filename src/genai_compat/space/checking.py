@@ -90,6 +90,16 @@ def _ask(subject: CaseSubject, case: Case, caught: str | None) -> Answer:
     return Answer(msgspec.convert([row for reply in counted for row in reply["rows"]], list[Row]))
 
 
+def one_request_raises(subject: CaseSubject, case: Case) -> bool:
+    """Whether a prompt of the batch, sent alone, passes GenAI's checks and then gets an error."""
+    for prompt in case.prompts:
+        try:
+            subject.genai(replace(case, prompts=(prompt,)), caught=_CHECKS_UP_FRONT)
+        except StageFailure as failure:
+            return (failure.outcome, failure.stage) == (Outcome.ERROR, Stage.GENERATE)
+    return False
+
+
 def assert_matters(subject: CaseSubject, case: Case, option: str) -> None:
     settled = subject.settled(case)
     plain = replace(settled, options={"max_new_tokens": LENGTH} | settled.without(option).options)

@@ -35,6 +35,8 @@ class TextOracle(Oracle[Case]):
 
     def check(self, case: Case, *, is_last: bool = False) -> None:
         subject = CaseSubject.of(case, self.stages)
+        if case.as_if.get("error_ends_the_process") and checking.one_request_raises(subject, case):
+            return
         answer = self._answer(subject, case, is_last=is_last)
         if must_be_refused(case):
             checking.assert_refused(answer)

@@ -5,7 +5,13 @@ from msgspec.structs import replace
 from genai_compat.pipelines.searching import KnownFault
 from genai_compat.space.case import Case
 from genai_compat.space.fields import ALPHABET
-from genai_compat.space.known_faults.terms import ANSWER, example, rescheduled, unscheduled
+from genai_compat.space.known_faults.terms import (
+    ANSWER,
+    example,
+    imitated,
+    rescheduled,
+    unscheduled,
+)
 
 
 def _may_share_a_block(case: Case) -> bool:
@@ -15,6 +21,12 @@ def _may_share_a_block(case: Case) -> bool:
 
 
 FAULTS: tuple[KnownFault[Case], ...] = (
+    KnownFault(
+        "sampler-error-crashes-a-batch",
+        lambda case: len(case.prompts) > 1,
+        "^crash at generate",
+        imitated(error_ends_the_process=True),
+    ),
     KnownFault(
         "snapkv-window-reaches-the-kept-start",
         lambda case: case.scheduler.get("use_cache_eviction"),
