@@ -29,6 +29,8 @@ class PictureCase(BaseCase, frozen=True, kw_only=True):
     """Changes to that scheduler, by their names in `SETTINGS`."""
     adapter_scale: float | None = None
     """The pipeline holds an adapter, and the request gives it this scale."""
+    has_short_betas: bool = False
+    """The reference imitates the known issue betas-stop-short."""
     before: tuple["PictureCase", ...] = ()
 
     def but(self, **options: object) -> "PictureCase":

@@ -2,16 +2,18 @@
 
 from genai_compat.compare import assert_same_pictures
 from genai_compat.compare.pictures import ReferencePictures
+from genai_compat.models.schedulers import EULER, PNDM
 from genai_compat.models.tiny_diffusion import IMAGE_MODELS, LTX, SD, SDXL
 from genai_compat.pipelines.diffusion.backends import TASKS
 from genai_compat.pipelines.diffusion.case import PictureCase
 from genai_compat.pipelines.diffusion.known_faults import KNOWN_FAULTS
 from genai_compat.pipelines.diffusion.subject import Adapter, Diffusion, PictureRequest
-from genai_compat.pipelines.diffusion.timestep_faults import TIMESTEP_FAULTS
+from genai_compat.pipelines.diffusion.timestep_faults import TIMESTEP_FAULTS, with_short_betas
 from genai_compat.pipelines.oracle import Oracle
 from genai_compat.samples import pictures
 
 _UNET, _TRANSFORMER = Adapter("unet", "to_v", "kohya"), Adapter("transformer", "to_v", "peft")
+_OWN_SCHEDULERS = {SD.name: PNDM, SDXL.name: EULER}
 
 
 class PictureOracle(Oracle[PictureCase]):
@@ -21,7 +23,10 @@ class PictureOracle(Oracle[PictureCase]):
 
     def check(self, case: PictureCase, *, locates: bool = False) -> None:
         diffusion, request = self._asked(case)
-        expected = diffusion.reference(request)
+        scheduler = request.scheduler
+        if case.has_short_betas:
+            scheduler = with_short_betas(scheduler or _OWN_SCHEDULERS[case.model])
+        expected = diffusion.reference(request.but(scheduler=scheduler))
         # One pipeline serves every scale.
         made_for = request.but(adapters=dict.fromkeys(request.adapters, 1.0))
         actual = diffusion.genai(request, made_for=made_for)

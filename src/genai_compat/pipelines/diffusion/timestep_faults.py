@@ -1,7 +1,9 @@
 """How the known faults of timesteps show in generated cases."""
 
 import numpy as np
+from msgspec.structs import replace
 
+from genai_compat.models.schedulers import Scheduler
 from genai_compat.pipelines.diffusion.case import PictureCase
 from genai_compat.pipelines.searching import KnownFault
 
@@ -48,6 +50,14 @@ def _skips_other_steps(case: PictureCase) -> bool:
     steps, strength = case.options.get("num_inference_steps", 4), case.options.get("strength", 0.75)
     in_f32 = np.float32(steps) - np.float32(steps) * np.float32(strength)
     return int(in_f32) != int(steps - steps * strength)
+
+
+def with_short_betas(scheduler: Scheduler) -> Scheduler:
+    """With the betas written out as GenAI computes them."""
+    power = 2 if scheduler["beta_schedule"] == "scaled_linear" else 1
+    start, end = (scheduler[name] ** (1 / power) for name in ("beta_start", "beta_end"))
+    betas = np.linspace(start, end, scheduler["num_train_timesteps"], endpoint=False) ** power
+    return {"trained_betas": betas.tolist()} | scheduler
 
 
 TIMESTEP_FAULTS = (
@@ -103,6 +113,19 @@ TIMESTEP_FAULTS = (
         lambda case: [case.without("log-linear")],
         PictureCase(
             model="sdxl", pictures=1, scheduler="euler", settings=("trained-betas", "log-linear")
+        ),
+    ),
+    KnownFault[PictureCase](
+        "betas-stop-short",
+        lambda case: case.model in ("sd", "sdxl") and case.scheduler != "lcm",
+        rf"{_MISMATCH} by up to \d\d? of",
+        lambda case: [replace(case, has_short_betas=True)],
+        PictureCase(
+            model="sdxl",
+            pictures=1,
+            options={"height": 48, "width": 48, "num_inference_steps": 30},
+            scheduler="euler",
+            settings=("sample-prediction", "fewer-timesteps"),
         ),
     ),
 )
