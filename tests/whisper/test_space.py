@@ -54,7 +54,7 @@ def test_known_fault(check_case, backend, fault):
 
 
 @pytest.mark.models(WHISPER_TINY)
-@pytest.mark.requires("transformers>=4.43", reason="earlier releases read short audio only once")
+@pytest.mark.requires("transformers>=4.48", reason="earlier releases read short audio only once")
 def test_segment_that_the_limit_cuts(whisper):
     """What follows the last closed segment is read again, from that segment's end."""
     audio = recording(11, weather=0, train=6)

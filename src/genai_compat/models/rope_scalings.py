@@ -49,5 +49,5 @@ FURTHER_KINDS = {
     "phimoe": ("longrope",),
 }
 """Each of these is a variant by itself."""
-LATER_KINDS = {("llama", "longrope"): "4.45"}
-"""Earlier releases of transformers fail as they check such a config."""
+LATER_KINDS = {("llama", "longrope"): "4.51"}
+"""Earlier releases take one set of factors at every length, or refuse the config."""

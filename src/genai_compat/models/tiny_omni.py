@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from genai_compat.models.recipe import Recipe, since
+from genai_compat.models.recipe import Limit, Recipe, since
 from genai_compat.models.reweighting import reweighted
 from genai_compat.models.tiny_llms import END, GROUPED, PAD, START
 from genai_compat.models.tiny_recent_vlms import EXPERTS, INTERLEAVED_ROPE, qwen_processor
@@ -10,7 +10,6 @@ from genai_compat.models.tiny_vlms import (
     QWEN_MARKS,
     QWEN_TEMPLATE,
     QWEN_TOWER,
-    exported_from,
     language_config,
     nested_vlm,
     qwen_tower,
@@ -103,7 +102,8 @@ def _omni() -> Recipe:
     hearing = {"feature_extractor_type": "WhisperFeatureExtractor", "feature_size": 128}
     processor = qwen_processor("Qwen3OmniMoeProcessor", "Qwen2VLVideoProcessor")
     processor["feature_extractor"] = hearing
-    limits = exported_from("5.0"), since("2026.3", "openvino-genai")
+    is_read = Limit("transformers>=5.1", "4.57 has no export, and 5.0 fails on its config")
+    limits = is_read, since("2026.3", "openvino-genai")
     recipe = nested_vlm(_VOCABULARY, config, tokenizer, processor, limits)
     # The vocoder clips its output at 1, and a clipped wave would hide errors.
     return reweighted(replace(recipe, pipeline="omni"), {r"code2wav\.decoder\.0\.": (0.02, 0)})

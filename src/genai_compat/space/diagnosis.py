@@ -56,6 +56,9 @@ class Doctor(Generic[C]):
 
     def located(self, diagnosis: Diagnosis[C]) -> Failure | None:
         """The failure again, now with optimum's word on where its cause lies."""
+        if _says_nothing_of_genai(diagnosis.failure):
+            # The case's own failure may be a known fault, which only a reference could show.
+            return diagnosis.failure
         return _failure_of(self.oracle.check_for_report, diagnosis.case)
 
     def _variants(self, known: Diagnosis[C]) -> Iterator[tuple[str, C]]:

@@ -84,10 +84,12 @@ FAULTS: tuple[KnownFault[Case], ...] = (
         ),
         ANSWER,
         rescheduled(enable_prefix_caching=False),
+        # What happens to be in the new block can give the right token, but not its score.
         example(
             "paged",
-            prompts=("Hi", "Hi"),
+            prompts=("Twice the same",) * 2,
             max_new_tokens=1,
+            logprobs=1,
             dynamic_split_fuse=False,
             enable_prefix_caching=True,
         ),
