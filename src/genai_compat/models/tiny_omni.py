@@ -10,6 +10,7 @@ from genai_compat.models.tiny_vlms import (
     QWEN_MARKS,
     QWEN_TEMPLATE,
     QWEN_TOWER,
+    exported_from,
     language_config,
     nested_vlm,
     qwen_tower,
@@ -102,8 +103,8 @@ def _omni() -> Recipe:
     hearing = {"feature_extractor_type": "WhisperFeatureExtractor", "feature_size": 128}
     processor = qwen_processor("Qwen3OmniMoeProcessor", "Qwen2VLVideoProcessor")
     processor["feature_extractor"] = hearing
-    is_read = Limit("transformers>=5.1", "4.57 has no export, and 5.0 fails on its config")
-    limits = is_read, since("2026.3", "openvino-genai")
+    is_read = Limit("transformers!=5.0.*,!=5.4.*", "these releases fail on the model's config")
+    limits = exported_from("5.0"), is_read, since("2026.3", "openvino-genai")
     recipe = nested_vlm(_VOCABULARY, config, tokenizer, processor, limits)
     # The vocoder clips its output at 1, and a clipped wave would hide errors.
     return reweighted(replace(recipe, pipeline="omni"), {r"code2wav\.decoder\.0\.": (0.02, 0)})
