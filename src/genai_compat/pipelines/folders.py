@@ -1,11 +1,14 @@
 """From a recipe to its checkpoint and its export."""
 
 from functools import cache
+from pathlib import Path
 
 from genai_compat.models.recipe import Adapted, Edited, Hub, Local, Recipe, Tiny
 from genai_compat.pipelines import pipeline_named
+from genai_compat.results.format import Stage
 from genai_compat.stages.artifacts import OUTPUT, Artifacts, local_folder
 from genai_compat.stages.calls import Folder, call
+from genai_compat.stages.failure import StageFailure
 from genai_compat.stages.workers import gguf_writing, hf_checkpoint, optimum_export, tokenizer_files
 
 
@@ -43,8 +46,9 @@ def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
         return checkpoint_of(recipe, artifacts)
     source, pipeline = checkpoint_of(recipe, artifacts).argument, pipeline_named(recipe.pipeline)
     if recipe.is_tiny and recipe.pipeline == "tokenizer":
-        work = call(tokenizer_files.convert, OUTPUT, source)
-    elif pipeline.export:
+        converting = call(tokenizer_files.convert, OUTPUT, source)
+        return _unless_refused(artifacts.export(converting, recipe.name, is_traced=False))
+    if pipeline.export:
         work = call(pipeline.export, OUTPUT, source, export_arguments(recipe))
     elif pipeline.export_task is None:
         work = call(optimum_export.export_tokenizer_only, OUTPUT, source, recipe.trust_remote_code)
@@ -56,6 +60,16 @@ def export_of(recipe: Recipe, artifacts: Artifacts) -> Folder:
         arguments, lifted = export_arguments(recipe), artifacts.ignore_caps
         work = call(optimum_export.export, OUTPUT, source, arguments, recipe.attention, lifted)
     return artifacts.export(work, recipe.name, is_traced=pipeline.export_task is not None)
+
+
+def _unless_refused(converted: Folder) -> Folder:
+    def fetch() -> Path:
+        refusal = converted.fetch() / tokenizer_files.REFUSAL
+        if refusal.exists():
+            raise StageFailure(Stage.EXPORT, refusal.read_text(encoding="utf-8"))
+        return refusal.parent
+
+    return Folder(converted.origin, converted.identity, fetch)
 
 
 def export_arguments(recipe: Recipe) -> list[str]:

@@ -4,7 +4,7 @@ import inspect
 import traceback
 from collections.abc import Callable, Generator
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -109,12 +109,10 @@ def _watch_calls(recording: Recording, patches: pytest.MonkeyPatch) -> None:
     def stored_answer(artifacts: Artifacts, stage: Stage, call: Call[Any]) -> Any:
         return recorded(RecordedCall(call, is_genai=False), lambda: answer(artifacts, stage, call))
 
-    def genai_answer(child: Child, call: Call[Any], stage: Stage, timeout: float) -> Any:
-        if stage not in (Stage.LOAD, Stage.GENERATE):
-            return make(child, call, stage, timeout)
-        return recorded(
-            RecordedCall(call, is_genai=True), lambda: make(child, call, stage, timeout)
-        )
+    def genai_answer(child: Child, call: Call[Any], stage: Stage, *rest: Any, **named: Any) -> Any:
+        work = partial(make, child, call, stage, *rest, **named)
+        is_genai = stage in (Stage.LOAD, Stage.GENERATE)
+        return recorded(RecordedCall(call, is_genai=True), work) if is_genai else work()
 
     patches.setattr(Artifacts, "answer", stored_answer)
     patches.setattr(Child, "make", genai_answer)

@@ -7,9 +7,14 @@ it hands it over, and writes it again without twins if its answers are not the t
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from genai_compat.stages.workers import hf_text, optimum_export
+from genai_compat.stages.workers import hf_text, optimum_export, tokenizer_files
+from genai_compat.stages.workers.hf_adapter import load_tokenizer
+
+if TYPE_CHECKING:
+    import openvino
+    from openvino_tokenizers import convert_tokenizer
 
 
 def plain_generate(
@@ -46,8 +51,17 @@ def plain_export_by_id(
     return plain_export(output, repository, arguments, "default", ignore_caps)
 
 
+def plain_convert(output: str, folder: str) -> None:
+    tokenizer = load_tokenizer(folder, trust_remote_code=False)
+    tokenizer.save_pretrained(output)
+    encoder, decoder = convert_tokenizer(tokenizer, with_detokenizer=True)
+    openvino.save_model(encoder, f"{output}/openvino_tokenizer.xml")
+    openvino.save_model(decoder, f"{output}/openvino_detokenizer.xml")
+
+
 TWINS: dict[Callable[..., object], Callable[..., object]] = {
     hf_text.generate: plain_generate,
     optimum_export.export: plain_export,
     optimum_export.export_by_id: plain_export_by_id,
+    tokenizer_files.convert: plain_convert,
 }

@@ -1,6 +1,5 @@
 """The `tokenizer` fixture."""
 
-from pathlib import Path
 from typing import Any, TypeVar
 
 from genai_compat.compare import evidence
@@ -9,12 +8,9 @@ from genai_compat.pipelines.subject import Question, Subject
 from genai_compat.pipelines.tokenizer import calls
 from genai_compat.pipelines.tokenizer.vocabularies import pieces_of
 from genai_compat.pipelines.witness import Witness
-from genai_compat.results.format import Stage
 from genai_compat.stages.backends import DEFAULT, Backend
 from genai_compat.stages.calls import call
-from genai_compat.stages.failure import StageFailure
 from genai_compat.stages.runtime import Loader
-from genai_compat.stages.workers.tokenizer_files import REFUSAL
 
 T = TypeVar("T")
 Messages = list[dict[str, Any]]
@@ -28,14 +24,6 @@ _FOR_PAIRS = Backend("pairs")
 
 class Tokenizer(Subject):
     """The tokenizer of any model. Options have the names that GenAI's `Tokenizer` gives them."""
-
-    @property
-    def export(self) -> Path:
-        """The folder that GenAI loads, which is converted on first use."""
-        folder = super().export
-        if (folder / REFUSAL).exists():
-            raise StageFailure(Stage.EXPORT, (folder / REFUSAL).read_text(encoding="utf-8"))
-        return folder
 
     def file_tokens(self, text: str) -> list[int]:
         """The ids by the model's own tokenizer.json, which no release of transformers touches."""
