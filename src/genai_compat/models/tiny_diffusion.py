@@ -152,6 +152,11 @@ def _recipe(
     return Recipe(name, pipeline, Tiny(files, ()), (_DIFFUSERS, *limits), is_quick=False)
 
 
+def scheduler_of(recipe: Recipe) -> schedulers.Scheduler:
+    assert isinstance(recipe.checkpoint, Tiny)
+    return dict(recipe.checkpoint.files["scheduler/scheduler_config.json"])
+
+
 _PROJECTED = _clip("CLIPTextModelWithProjection")
 _ABSENT = [None, None]
 _UNCHECKED: dict[str, Any] = {

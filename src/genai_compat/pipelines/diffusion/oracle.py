@@ -2,8 +2,7 @@
 
 from genai_compat.compare import assert_same_pictures
 from genai_compat.compare.pictures import ReferencePictures
-from genai_compat.models.schedulers import EULER, PNDM
-from genai_compat.models.tiny_diffusion import IMAGE_MODELS, LTX, SD, SDXL
+from genai_compat.models.tiny_diffusion import IMAGE_MODELS, LTX, SD, SDXL, scheduler_of
 from genai_compat.pipelines.diffusion.backends import TASKS
 from genai_compat.pipelines.diffusion.case import PictureCase
 from genai_compat.pipelines.diffusion.known_faults import KNOWN_FAULTS
@@ -13,7 +12,6 @@ from genai_compat.pipelines.oracle import Oracle
 from genai_compat.samples import pictures
 
 _UNET, _TRANSFORMER = Adapter("unet", "to_v", "kohya"), Adapter("transformer", "to_v", "peft")
-_OWN_SCHEDULERS = {SD.name: PNDM, SDXL.name: EULER}
 
 
 class PictureOracle(Oracle[PictureCase]):
@@ -25,7 +23,7 @@ class PictureOracle(Oracle[PictureCase]):
         diffusion, request = self._asked(case)
         scheduler = request.scheduler
         if case.has_short_betas:
-            scheduler = with_short_betas(scheduler or _OWN_SCHEDULERS[case.model])
+            scheduler = with_short_betas(scheduler or scheduler_of(diffusion.recipe))
         expected = diffusion.reference(request.but(scheduler=scheduler))
         # One pipeline serves every scale.
         made_for = request.but(adapters=dict.fromkeys(request.adapters, 1.0))
