@@ -1,10 +1,12 @@
 """What the catalogue cannot work out from a config class, written by hand."""
 
+from dataclasses import replace
 from typing import Any
 
 from genai_compat.models.recipe import Limit
 from genai_compat.models.rope_scalings import LONGROPE, THRESHOLD
 from genai_compat.models.shrinking import LAYERS
+from genai_compat.models.tiny_llms import SAMPLE_FITS_THE_WINDOW
 
 # The decoder of a translation model, by itself.
 _DECODER_ONLY = {
@@ -72,8 +74,11 @@ OVERRIDES: dict[str, dict[str, Any]] = {
 """Fields of config.json by type. They go over those of the catalogue."""
 
 _MISTYPED = Limit("transformers!=5.4.0", "its config class takes a flag for an integer there")
+_OVERRUN = replace(SAMPLE_FITS_THE_WINDOW, when=("transformers>=4.50",))
 LIMITS = {
-    **dict.fromkeys(["cohere2", "mbart", "olmo", "olmo2", "phimoe"], (_MISTYPED,)),
+    **dict.fromkeys(["mbart", "olmo", "olmo2", "phimoe"], (_MISTYPED,)),
+    **dict.fromkeys(["gemma2", "llama4_text"], (_OVERRUN,)),
+    "cohere2": (_MISTYPED, _OVERRUN),
     "mamba": (Limit("transformers>=4.45", "earlier releases take no attention mask for it"),),
     "nemotron_h": (Limit("torch>=2.10", "optimum-intel refuses the export with an older torch"),),
 }

@@ -31,6 +31,9 @@ DECODER = {
 GROUPED = DECODER | {"num_key_value_heads": 2, "rope_theta": 10000.0, "tie_word_embeddings": False}
 GEMMA_SHAPE = GROUPED | {"head_dim": 16, "tie_word_embeddings": True}
 _WINDOWED_GEMMA = GEMMA_SHAPE | {"sliding_window": SLIDING_WINDOW, "query_pre_attn_scalar": 16}
+SAMPLE_FITS_THE_WINDOW = Limit(
+    "transformers>=4.53", "the exporter's sample overruns so small a window, and fails"
+)
 
 
 def token_ids(vocabulary: Vocabulary) -> dict[str, int]:
@@ -70,11 +73,7 @@ ARCHITECTURES = (
     _core("qwen3", GROUPED | {"head_dim": 32}),
     _core("phi", DECODER | {"partial_rotary_factor": 0.5}),
     _core("phi3", GROUPED | {"original_max_position_embeddings": 1024}),
-    _core(
-        "gemma3_text",
-        _WINDOWED_GEMMA | {"sliding_window_pattern": 2},
-        Limit("transformers>=4.53", "the exporter's sample overruns so small a window, and fails"),
-    ),
+    _core("gemma3_text", _WINDOWED_GEMMA | {"sliding_window_pattern": 2}, SAMPLE_FITS_THE_WINDOW),
     _core("gpt2", {"n_embd": 64, "n_layer": LAYERS, "n_head": 4, "n_positions": 1024}),
     _core("opt", DECODER | {"ffn_dim": 96, "word_embed_proj_dim": 64}),
     _core("gpt_neox", DECODER | {"rotary_pct": 0.5}),
