@@ -89,6 +89,13 @@ class Subject:
         """`in_runtime` for a function that leaves the pipeline as it found it. It saves a load."""
         return self._run(backend, function, *arguments, **named)
 
+    def load_ahead(self, backend: Backend) -> None:
+        """Begins to load the pipeline, for tests that are still to come."""
+        self.stages.runtime.load_ahead(self._loader(backend), self._loaded_path, backend)
+
+    def _loaded_path(self) -> str:
+        return str(self.export / self.recipe.gguf)
+
     def _ask(self, question: Question[T], *, optimum: bool = False) -> T:
         """PyTorch's answer, or optimum's on the export. Both are stored."""
         # A GGUF file has no export to blame, so PyTorch's answer stands for optimum's.
@@ -108,7 +115,7 @@ class Subject:
     ) -> T:
         """GenAI's answer, which is never stored."""
         evidence.current().traits |= self._traits(backend)
-        load, export = self._loader(backend), str(self.export / self.recipe.gguf)
+        load, export = self._loader(backend), self._loaded_path()
         answer = self.stages.runtime.run(load, export, backend, function, *positional, **named)
         evidence.current().answered = True
         return answer

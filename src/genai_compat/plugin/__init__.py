@@ -10,6 +10,7 @@ pytest_plugins = [
     "genai_compat.plugin.fixtures",
     "genai_compat.plugin.cases",
     "genai_compat.plugin.sharing",
+    "genai_compat.plugin.loading_ahead",
     "genai_compat.plugin.outcomes",
     "genai_compat.plugin.log",
     "genai_compat.plugin.recorder",

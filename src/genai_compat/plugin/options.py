@@ -37,4 +37,5 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add(ONLY_EXACT, action="store_true", help="set by `genai-compat record-answers`")
     add("--ignore-caps", action="store_true", help="export beyond declared upper bounds")
     add("--brief", action="store_true", help="set by `genai-compat run`, which sums the tests up")
+    add("--load-ahead", action="store_true", help="set by `genai-compat run`, if a core is idle")
     add("--run-order", type=Path, help="set by `genai-compat run`")

@@ -15,7 +15,7 @@ from genai_compat.errors import ExitStatus
 from genai_compat.matrix.cells import Target
 from genai_compat.results.verdict import as_grid
 from genai_compat.running.suite import Execution, RunPlan, run_suite, with_result
-from genai_compat.running.workers import claimed_workers, cores
+from genai_compat.running.workers import claimed_workers, cores, possible_workers
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
 
@@ -23,7 +23,9 @@ _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS")
 def run_targets(targets: Sequence[Target], settings: RunPlan, jobs: int) -> Iterator[Execution]:
     """A cell's runtimes take turns, so the first makes the exports and the others find them."""
     jobs = min(jobs, len(targets))
-    workers = claimed_workers(jobs) if _can_be_split(targets, settings) else nullcontext(1)
+    is_split = _can_be_split(targets, settings)
+    workers = claimed_workers(jobs) if is_split else nullcontext(1)
+    settings = replace(settings, loads_ahead=not is_split and possible_workers(jobs) > 1)
     with lease() as scratch, workers as count:
         for name in _THREAD_COUNTS if jobs * count > 1 else ():
             # Each torch would otherwise take every core, and spin while it waits for the others.

@@ -52,6 +52,7 @@ class RunPlan(Struct, frozen=True, kw_only=True):
     """What tells this result from others of the same tests in the same cell."""
     shared_answers: Path | None = None
     workers: int = 1
+    loads_ahead: bool = False
 
     def behaviour(self) -> list[str]:
         """The options that `run` and the plugin share, and that a rerun of one test needs."""
@@ -163,6 +164,7 @@ def _plugin_options(settings: RunPlan) -> list[str]:
         *["--brief"] * settings.brief,
         # Each worker gets one stretch of the tests, which are in order of their models.
         *[f"--numprocesses={settings.workers}", "--dist=worksteal"] * (settings.workers > 1),
+        *["--load-ahead"] * settings.loads_ahead,
         *settings.behaviour(),
         *settings.test_options,
     ]

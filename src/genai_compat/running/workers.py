@@ -26,8 +26,12 @@ def claimed_workers(cells_at_once: int) -> Iterator[int]:
         count = 1
         with suppress(Timeout):
             held.enter_context(lock)
-            count = workers_for(cells_at_once, cores(), _free_bytes())
+            count = possible_workers(cells_at_once)
         yield count
+
+
+def possible_workers(cells_at_once: int) -> int:
+    return workers_for(cells_at_once, cores(), _free_bytes())
 
 
 def workers_for(cells_at_once: int, cores: int, free_bytes: int) -> int:

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -15,6 +15,7 @@ from genai_compat.stages.calls import Call, call
 from genai_compat.stages.child import Child
 from genai_compat.stages.export_digest import STAMPS
 from genai_compat.stages.failure import StageFailure
+from genai_compat.stages.runtime_slot import Slot
 from genai_compat.stages.sharing import Sharing
 from genai_compat.stages.store import Store
 from genai_compat.stages.workers import genai_adapter, genai_files, installed, openvino_graph
@@ -37,12 +38,12 @@ class RuntimeStage:
         timeout: float,
         inherited: Mapping[str, str] = os.environ,
     ) -> None:
-        self.device, self._inherited = device, inherited
+        self.device = device
         self._python, self._ov_config, self._timeout = python, ov_config, timeout
         self._patience = timeout
-        self._children: dict[str, Child] = {}
+        self._slot, self._spare = Slot(python, inherited), Slot(python, inherited)
         self._unloadable: dict[str, StageFailure] = {}
-        self._edition, self._is_changed = 0, False
+        self._is_changed = self._is_closed = False
         self.sharing: Sharing | None = None
 
     @cached_property
@@ -51,7 +52,7 @@ class RuntimeStage:
 
     @property
     def busy_seconds(self) -> float:
-        return sum(child.busy_seconds for child in self._children.values())
+        return self._slot.busy_seconds + self._spare.busy_seconds
 
     def build(self) -> str:
         return self.inspect(call(genai_adapter.build))
@@ -76,18 +77,34 @@ class RuntimeStage:
         **named: P.kwargs,
     ) -> T:
         """Call the function on the pipeline for this export and backend."""
-        properties = self.properties(backend)
-        loading = call(load, folder, backend.device or self.device, properties)
-        pipeline = loading.kept("pipelines", _KEPT_PIPELINES, self._edition)
-        variables = genai_adapter.variables(self.packages, properties) | backend.variables
+        loading, variables = self._loading(load, folder, backend), self._variables(backend)
+        pipeline = loading.kept("pipelines", _KEPT_PIPELINES, self._slot.edition)
         child, patience = self._child(variables), self._patience
         request = call(function, pipeline, *positional, **named)
 
         def generate() -> T:
-            self._load(child, fingerprints.digest(loading), pipeline)
+            self._load(child, loading, pipeline)
             return child.make(request, Stage.GENERATE, patience)
 
         return self.sharing.answer(request, variables, generate) if self.sharing else generate()
+
+    def load_ahead(self, load: Loader, export: Callable[[], str], backend: Backend) -> None:
+        """Loads a pipeline in the background, for the tests that follow `take_turns`."""
+        slot, variables = self._spare, self._variables(backend)
+
+        def work() -> None:
+            # The tests that need this pipeline will meet the failure too, and report it.
+            with suppress(Exception):
+                loading = self._loading(load, export(), backend)
+                pipeline = loading.kept("pipelines", _KEPT_PIPELINES, slot.edition)
+                if not self._is_closed:
+                    self._load(slot.child(variables), loading, pipeline)
+
+        slot.prepare(work)
+
+    def take_turns(self) -> None:
+        """From now on, calls go to the processes that loaded ahead."""
+        self._slot, self._spare = self._spare, self._slot
 
     @contextmanager
     def waiting_at_most(self, seconds: float) -> Iterator[None]:
@@ -120,15 +137,23 @@ class RuntimeStage:
 
     def retire_changed(self) -> None:
         if self._is_changed:
-            self._edition, self._is_changed = self._edition + 1, False
+            self._slot.edition, self._is_changed = self._slot.edition + 1, False
             if self.sharing:
                 self.sharing.note_new_pipeline()
 
     def close(self) -> None:
-        for child in self._children.values():
-            child.close()
+        self._is_closed = True
+        self._slot.close()
+        self._spare.close()
 
-    def _load(self, child: Child, key: str, pipeline: object) -> None:
+    def _loading(self, load: Loader, folder: str, backend: Backend) -> Call[Any]:
+        return call(load, folder, backend.device or self.device, self.properties(backend))
+
+    def _variables(self, backend: Backend) -> dict[str, str]:
+        return genai_adapter.variables(self.packages, self.properties(backend)) | backend.variables
+
+    def _load(self, child: Child, loading: Call[Any], pipeline: object) -> None:
+        key = fingerprints.digest(loading)
         if key not in self._unloadable:
             try:
                 child.make(call(_have, pipeline), Stage.LOAD, self._timeout)
@@ -138,9 +163,8 @@ class RuntimeStage:
             raise self._unloadable[key].with_traceback(None)
 
     def _child(self, variables: dict[str, str]) -> Child:
-        if repr(variables) not in self._children:
-            self._children[repr(variables)] = Child(self._python, variables, self._inherited)
-        return self._children[repr(variables)]
+        self._slot.wait()
+        return self._slot.child(variables)
 
 
 def _have(pipeline: object) -> None:
