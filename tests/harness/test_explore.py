@@ -7,6 +7,8 @@ import sys
 import pytest
 from command_line import cli
 
+from genai_compat.cli.explore import _status
+from genai_compat.explore.expedition import Expedition
 from genai_compat.explore.reporting import Reporter
 from genai_compat.explore.search import Search
 from genai_compat.explore.strategies import draw_cases
@@ -116,6 +118,14 @@ def test_a_failure_that_no_new_pipeline_repeats_is_no_finding():
     search = searched(lambda case, is_new: wrong(case.has("echo") and not is_new), ROUNDS[:1])
     assert search.unconfirmed
     assert not search.new
+
+
+@pytest.mark.parametrize(("is_flaky", "status"), [(False, 0), (True, 3)])
+def test_a_failure_that_is_not_repeated_is_not_green(is_flaky, status):
+    search = searched(
+        lambda case, is_new: wrong(is_flaky and case.has("echo") and not is_new), ROUNDS[:1]
+    )
+    assert _status(Expedition(load_matrix().default, None, search, 1, {}, ""), ()) == status
 
 
 def test_a_pipeline_that_does_not_load_ends_its_round_and_agrees_with_nothing():

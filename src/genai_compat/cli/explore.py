@@ -100,7 +100,11 @@ def _status(expedition: Expedition, asked_for: Sequence[str]) -> ExitStatus:
     if idle or not search.agreeing_suites:
         what = " or ".join(idle) or "any suite"
         log.error("error: in %s no answer of %s agreed with a reference.", expedition.name, what)
-    is_whole = search.agreeing_suites and not idle and not expedition.problem
+    if search.unconfirmed:
+        log.error(
+            "error: in %s a request failed, and passed when it was repeated.", expedition.name
+        )
+    is_whole = search.agreeing_suites and not (idle or expedition.problem or search.unconfirmed)
     return ExitStatus.OK if is_whole else ExitStatus.COULD_NOT_TEST
 
 
