@@ -53,6 +53,12 @@ _HUB_TYPES = {
 _GGUF: Config = {"gguf_settings": {}}
 
 
+def is_small(recipe: Recipe) -> bool:
+    """False for a user's trained model, which may be of any size."""
+    is_ours = isinstance(recipe.checkpoint, Hub) and recipe.checkpoint.repository in _HUB_TYPES
+    return recipe.is_tiny or is_ours or recipe.pipeline == "tokenizer"
+
+
 def recipe_config(recipe: Recipe) -> Config:
     """As much of the model's config.json as is known with no download. It may be nothing."""
     checkpoint = recipe.checkpoint

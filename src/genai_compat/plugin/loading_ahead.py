@@ -4,6 +4,7 @@ from itertools import groupby
 
 import pytest
 
+from genai_compat.models.catalogue import is_small
 from genai_compat.models.recipe import Recipe
 from genai_compat.pipelines.subject import subject_class
 from genai_compat.plugin.context import CONTEXT
@@ -21,6 +22,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
         return
     # Another cell may have the answers, and then nothing needs loading.
     if hasattr(config, "workerinput") or config.stash[CONTEXT].stages.runtime.sharing:
+        return
+    # Two processes hold twice as many pipelines.
+    if not all(map(is_small, filter(None, map(recipe_of, session.items)))):
         return
     firsts = [next(alike) for _, alike in groupby(filter(_wanted, session.items), _wanted)]
     following = [*map(_wanted, firsts[1:]), None]
