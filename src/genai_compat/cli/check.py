@@ -48,7 +48,8 @@ def command(
         plan = RunPlan(
             out=out,
             device=cell.device,
-            pytest_arguments=(*(tests or [str(TESTS)]), "-q", "--tb=no", "-rN"),
+            pytest_arguments=(*(tests or [str(TESTS)]), "--tb=no"),
+            brief=True,
             command=("check", *model.arguments(question)),
         )
         inquiry = Inquiry(_within_limits(question, cell), choice, plan, is_whole=not tests)

@@ -21,7 +21,8 @@ def is_brief(config: pytest.Config) -> bool:
     """Whether `run` tells what was found. Whoever asks pytest for detail gets pytest's output."""
     option = config.option
     asks = option.verbose > 0 or option.usepdb or option.showlocals
-    return option.brief and not asks and (option.tbstyle, option.reportchars) == ("auto", "fE")
+    is_plain = option.tbstyle in ("auto", "no") and option.reportchars == "fE"
+    return option.brief and is_plain and not asks
 
 
 class Notices:

@@ -37,7 +37,8 @@ def pytest_sessionstart(session: pytest.Session) -> None:
             register(Hush(config))
         register(Recorder(config), "recorder")
         # CI cancels a job with SIGTERM. Taken as Ctrl-C, it leaves the finished tests on record.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+        config.add_cleanup(lambda: signal.signal(signal.SIGTERM, before))
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
