@@ -16,11 +16,12 @@ from genai_compat.subjects import TextRequest
 
 BACKENDS = (STATEFUL, CHUNKED)
 LONGROPE = [each for each in VARIANTS if "rope-longrope" in recipe_traits(each)]
-# `test_traits` shows that fault of transformers, as the known issue transformers-drops-the-window.
-ONCE_WINDOWLESS = ("mixtral", "phi3", "qwen2", "qwen2_moe", "starcoder2")
-NEEDS_THE_WINDOW = pytest.mark.requires(
-    "transformers!=4.42.*,!=4.43.*,!=4.44.*,!=4.45.*", reason="the reference has no window there"
-)
+# `test_traits` shows that fault of transformers, as the known issues transformers-drops-*-window.
+WINDOWLESS = "transformers!=4.42.*,!=4.43.*,!=4.44.*,!=4.45.*"
+HAS_THE_WINDOW = {
+    **dict.fromkeys(("mixtral", "phi3", "qwen2_moe", "starcoder2"), WINDOWLESS),
+    "qwen2": f"{WINDOWLESS},!=4.48.*",
+}
 
 
 def crossings(recipe):
@@ -37,9 +38,10 @@ def crossings(recipe):
 def threshold_cases():
     for recipe in VARIANTS:
         has_window = "sliding-window" in recipe_traits(recipe)
-        is_affected = has_window and config_of(recipe)["model_type"] in ONCE_WINDOWLESS
+        needs = has_window and HAS_THE_WINDOW.get(config_of(recipe)["model_type"])
+        marks = [pytest.mark.requires(needs, reason="the reference has no window there")]
         for crossing in crossings(recipe):
-            yield pytest.param(recipe, *crossing, marks=[NEEDS_THE_WINDOW] * is_affected)
+            yield pytest.param(recipe, *crossing, marks=marks if needs else [])
 
 
 @pytest.mark.models(*VARIANTS)

@@ -74,7 +74,7 @@ OVERRIDES: dict[str, dict[str, Any]] = {
 """Fields of config.json by type. They go over those of the catalogue."""
 
 _MISTYPED = Limit("transformers!=5.4.0", "its config class takes a flag for an integer there")
-_OVERRUN = replace(SAMPLE_FITS_THE_WINDOW, when=("transformers>=4.50",))
+_OVERRUN = replace(SAMPLE_FITS_THE_WINDOW, when=("transformers>=4.48",))
 LIMITS = {
     **dict.fromkeys(["mbart", "olmo", "olmo2", "phimoe"], (_MISTYPED,)),
     **dict.fromkeys(["gemma2", "llama4_text"], (_OVERRUN,)),

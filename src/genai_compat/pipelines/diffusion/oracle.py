@@ -2,7 +2,7 @@
 
 from genai_compat.compare import assert_same_pictures
 from genai_compat.compare.pictures import ReferencePictures
-from genai_compat.models.tiny_diffusion import IMAGE_MODELS, LTX, SD, SDXL, scheduler_of
+from genai_compat.models.tiny_diffusion import FLUX, IMAGE_MODELS, LTX, SD, SD3, SDXL, scheduler_of
 from genai_compat.pipelines.diffusion.backends import TASKS
 from genai_compat.pipelines.diffusion.case import PictureCase
 from genai_compat.pipelines.diffusion.known_faults import KNOWN_FAULTS
@@ -12,6 +12,8 @@ from genai_compat.pipelines.oracle import Oracle
 from genai_compat.samples import pictures
 
 _UNET, _TRANSFORMER = Adapter("unet", "to_v", "kohya"), Adapter("transformer", "to_v", "peft")
+PICTURES_SINCE = {SD3.name: "2025.1", FLUX.name: "2025.1"}
+"""The GenAI release from which a model also does image-to-image and inpainting."""
 
 
 class PictureOracle(Oracle[PictureCase]):
@@ -44,7 +46,9 @@ class PictureOracle(Oracle[PictureCase]):
     @staticmethod
     def releases_needed(case: PictureCase) -> dict[str, str]:
         needed = {"text to video": "2026.0"} if case.model == LTX.name else {}
-        if case.model == "sd3" and case.adapter_scale is not None:
+        if case.pictures and case.model in PICTURES_SINCE:
+            needed["a picture for this model"] = PICTURES_SINCE[case.model]
+        if case.model == SD3.name and case.adapter_scale is not None:
             needed["an adapter for SD3"] = "2025.2"
         return needed
 
