@@ -37,8 +37,13 @@ def pytest_sessionstart(session: pytest.Session) -> None:
             register(Hush(config))
         register(Recorder(config), "recorder")
         # CI cancels a job with SIGTERM. Taken as Ctrl-C, it leaves the finished tests on record.
-        before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-        config.add_cleanup(lambda: signal.signal(signal.SIGTERM, before))
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+def pytest_unconfigure() -> None:
+    """The result is written, so an interrupt has nothing left to save."""
+    if signal.getsignal(signal.SIGTERM) is signal.default_int_handler:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
