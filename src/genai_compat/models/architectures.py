@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from genai_compat.models.hybrid_cache import ask_for_hybrid_cache
 from genai_compat.models.layers import layers_of
 from genai_compat.models.overrides import LIMITS, OVERRIDES, REASONS
 from genai_compat.models.recipe import Edited, Recipe, Tiny
@@ -25,6 +26,8 @@ def config_of(recipe: Recipe) -> dict[str, Any]:
 def balanced(name: str, config: dict[str, Any]) -> Recipe:
     """A tiny model of this type of the catalogue, in which each part has a say."""
     plain = tiny_llm(name, config, *bundled().limits(name), *LIMITS.get(name, ()))
+    if name == "gemma2":
+        plain = replace(plain, checkpoint=Edited(plain, ask_for_hybrid_cache))
     return replace(plain, checkpoint=Edited(plain, balance), is_quick=False)
 
 
