@@ -8,7 +8,7 @@ from genai_compat.models.catalogue import is_small
 from genai_compat.models.recipe import Recipe
 from genai_compat.pipelines.subject import subject_class
 from genai_compat.plugin.context import CONTEXT
-from genai_compat.plugin.markers import recipe_of
+from genai_compat.plugin.markers import parameters_of, recipe_of
 from genai_compat.stages.backends import Backend
 
 Wanted = tuple[Recipe, Backend]
@@ -45,6 +45,6 @@ def pytest_runtest_setup(item: pytest.Item) -> None:
 def _wanted(item: pytest.Item) -> Wanted | None:
     """Only a test with a `backend` parameter says which pipeline it needs."""
     recipe = recipe_of(item)
-    backend = getattr(getattr(item, "callspec", None), "params", {}).get("backend")
+    backend = parameters_of(item).get("backend")
     is_due = not item.get_closest_marker("skip")
     return (recipe, backend) if is_due and recipe and isinstance(backend, Backend) else None

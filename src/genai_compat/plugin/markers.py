@@ -45,8 +45,12 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         metafunc.parametrize("recipe", marker.args, ids=[recipe.name for recipe in marker.args])
 
 
+def parameters_of(item: pytest.Item) -> dict[str, object]:
+    return getattr(getattr(item, "callspec", None), "params", {})
+
+
 def recipe_of(item: pytest.Item) -> Recipe | None:
-    recipe = getattr(getattr(item, "callspec", None), "params", {}).get("recipe")
+    recipe = parameters_of(item).get("recipe")
     return recipe if isinstance(recipe, Recipe) else None
 
 
@@ -105,7 +109,7 @@ def unsupported_reason(item: pytest.Item) -> str | None:
 
 
 def _runs_the_npu_plugin(item: pytest.Item) -> bool:
-    parameters = getattr(getattr(item, "callspec", None), "params", {})
+    parameters = parameters_of(item)
     return any(isinstance(each, Backend) and each.device == "NPU" for each in parameters.values())
 
 

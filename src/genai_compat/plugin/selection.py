@@ -5,7 +5,7 @@ import pytest
 from genai_compat.models.catalogue import recipe_traits
 from genai_compat.pipelines import folders
 from genai_compat.plugin.context import CONTEXT
-from genai_compat.plugin.markers import recipe_of, suite_of, unsupported_reason
+from genai_compat.plugin.markers import parameters_of, recipe_of, suite_of, unsupported_reason
 
 _RULED_OUT = pytest.StashKey[bool]()
 _STARTED = pytest.StashKey[bool]()
@@ -70,7 +70,7 @@ def _grouped(items: list[pytest.Item], *, trained_first: bool) -> list[pytest.It
 
     def place(item: pytest.Item) -> tuple[bool, int, str]:
         recipe = recipe_of(item)
-        backend = getattr(getattr(item, "callspec", None), "params", {}).get("backend", "")
+        backend = parameters_of(item).get("backend", "")
         is_trained = bool(recipe and not recipe.is_tiny)
         return is_trained != trained_first, recipes[recipe], str(backend)
 
